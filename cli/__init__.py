@@ -1,0 +1,58 @@
+"""The ``mt-labels`` command. Command modules import the library inside their functions only."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from mt_labels.errors import MtLabelsError
+
+COMMANDS = {
+    "Start here": ("demo", "viz"),
+    "Labels": ("check", "convert", "synth", "mine"),
+    "Caches": ("build", "info", "reconstruct"),
+    "Detectors": ("train", "predict", "eval", "export"),
+}
+EXTRAS = {
+    "train": ("torch", "torchvision", "timm", "safetensors"),
+    "onnx": ("onnx", "onnxruntime", "onnxscript"),
+    "cluster": ("dask", "distributed", "s3fs"),
+}
+
+app = typer.Typer(
+    help="Exact, fast training targets for scene-text detectors.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for names in COMMANDS.values():
+    for name in names:
+        if find_spec(f"{__name__}.commands.{name}"):
+            app.command(name)(getattr(import_module(f"{__name__}.commands.{name}"), name))
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in a short message and exit code 2."""
+    try:
+        app(arguments, prog_name="mt-labels")
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        extra = next((extra for extra, packages in EXTRAS.items() if package in packages), None)
+        if extra is None:
+            raise
+        _fail(
+            f"this needs {package}, which comes with the '{extra}' extra. "
+            f"In the mt-labels folder, run: pip install '.[{extra}]'"
+        )
+    except (MtLabelsError, OSError) as error:
+        _fail(str(error))
+
+
+def _fail(message: str) -> None:
+    from .console import printable
+
+    print(f"error: {printable(message)}", file=sys.stderr)
+    raise SystemExit(2)

@@ -1,0 +1,1 @@
+"""Polygon geometry on plain arrays. Nothing here knows of files."""
