@@ -1,0 +1,46 @@
+"""Lists of polygons as one array of points plus offsets."""
+
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints, Polygons
+from ..errors import InputError
+
+
+def pack(polygons: Polygons) -> tuple[Floats, Ints]:
+    """(P, 2) points and (N + 1,) offsets: polygon i is ``points[offsets[i]:offsets[i + 1]]``."""
+    try:
+        if isinstance(polygons, np.ndarray) and polygons.ndim == 3:
+            points = np.array(polygons, np.float64).reshape(-1, polygons.shape[2])
+            offsets = np.arange(len(polygons) + 1) * polygons.shape[1]
+        else:
+            lengths = list(map(len, polygons))  # type: ignore[arg-type]
+            filled = [p for p, length in zip(polygons, lengths, strict=True) if length]
+            points = np.concatenate(filled, dtype=np.float64) if filled else np.zeros((0, 2))
+            offsets = np.array([0, *accumulate(lengths)])
+        if points.ndim == 2 and points.shape[1] == 2:
+            return np.ascontiguousarray(points), offsets
+    except (TypeError, ValueError):
+        pass
+    raise InputError("polygons must be a list of (K, 2) arrays of x, y; put a single one in a list")
+
+
+def unpack(values: Array, offsets: Ints) -> list[Array]:
+    """The inverse of `pack`, as views."""
+    return [values[start:stop] for start, stop in pairwise(offsets.tolist())]
+
+
+def to_shapely(polygons: Polygons) -> Array:
+    """An array of shapely polygons, empty where there are fewer than three points."""
+    import shapely
+
+    points, offsets = pack(polygons)
+    lengths = np.diff(offsets)
+    shapes = np.full(len(lengths), shapely.Polygon())
+    whole = lengths >= 3
+    if whole.any():
+        rows = np.repeat(np.arange(whole.sum()), lengths[whole])
+        rings = shapely.linearrings(points[np.repeat(whole, lengths)], indices=rows)
+        shapes[whole] = shapely.polygons(rings)
+    return shapes
