@@ -1,0 +1,103 @@
+"""Smooth lines, fills and tags on photos, in our pixel convention."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+import PIL.Image
+from PIL import ImageDraw, ImageFont
+
+from ..arrays import Array, Image, Polygons
+from ..errors import InputError
+from ..geometry.ragged import pack, unpack
+from ..limits import MAX_COORDINATE
+
+Colour = tuple[int, int, int]
+GREEN: Colour = (52, 226, 150)
+INK: Colour = (15, 18, 26)
+_SHIFT = 4
+
+
+def draw_polygons(
+    image: Image,
+    polygons: Polygons,
+    *,
+    color: Colour = GREEN,
+    thickness: int | None = None,
+    fill: float = 0.18,
+    labels: Sequence[str] = (),
+) -> Image:
+    """A copy of an RGB image with the polygons on it.
+
+    ``fill`` is the opacity of their insides, and ``labels`` puts a tag above each. The default
+    thickness suits the image's size. Polygons with a coordinate that is not finite are left out.
+    """
+    if len(labels) not in (0, len(polygons)):
+        raise InputError(f"{len(polygons)} polygons but {len(labels)} labels")
+    drawn = np.array(image, order="C")
+    thickness = thickness or max(1, round(np.sqrt(image.shape[0] * image.shape[1]) / 400))
+    if fill:
+        shade(drawn, polygons, color, fill)
+    stroke(drawn, polygons, color, thickness)
+    return tag(drawn, polygons, labels, color, 9 + 2 * thickness) if len(labels) else drawn
+
+
+def stroke(
+    image: Image, lines: Polygons, colour: Colour, thickness: int, *, closed: bool = True
+) -> None:
+    """Draw the outlines in place."""
+    cv2.polylines(image, _fixed(lines), closed, colour, thickness, cv2.LINE_AA, _SHIFT)
+
+
+def shade(image: Image, polygons: Polygons, colour: Colour, opacity: float) -> None:
+    """Tint the insides in place."""
+    layer = image.copy()
+    # In a single call, OpenCV would leave holes where polygons overlap.
+    for points in _fixed(polygons):
+        cv2.fillPoly(layer, [points], colour, cv2.LINE_8, _SHIFT)
+    cv2.addWeighted(layer, opacity, image, 1 - opacity, 0, image)
+
+
+def tint(image: Image, cover: Array, colour: Colour, opacity: float) -> None:
+    """Blend a colour in, in place, by a map of shares from 0 to 1."""
+    weight = np.asarray(cover, np.float32) * np.float32(opacity)
+    solid = cv2.merge([np.full(cover.shape, value, np.uint8) for value in colour])
+    image[:] = cv2.blendLinear(solid, image, weight, 1 - weight)
+
+
+def tag(image: Image, polygons: Polygons, texts: Sequence[str], colour: Colour, size: int) -> Image:
+    """A copy with each text on a chip at its polygon's top. Chips never cover one another."""
+    picture = PIL.Image.fromarray(image)
+    pen = ImageDraw.Draw(picture)
+    taken = np.zeros(image.shape[:2], bool)
+    for points, text in zip(unpack(*pack(polygons)), texts, strict=True):
+        if not text or not len(points) or not np.isfinite(points).all():
+            continue
+        if (points.max(0) < 0).any() or (points.min(0) > picture.size).any():
+            continue
+        text = " ".join(text.split())[:40]
+        width, height = round(font(size).getlength(text) + 0.7 * size), round(1.3 * size)
+        # On level text the leftmost of the top vertices wins.
+        corner = points[np.argmin(points[:, 1] + 0.15 * points[:, 0])] - [0, height + 2]
+        x, y = np.minimum(corner, np.subtract(picture.size, (width, height))).clip(0).astype(int)
+        if not taken[y : y + height, x : x + width].any():
+            taken[y : y + height, x : x + width] = True
+            pen.rounded_rectangle((x, y, x + width, y + height), size // 4, INK)
+            pen.text((x + width / 2, y + height / 2), text, colour, font(size), anchor="mm")
+    return np.array(picture)
+
+
+@cache
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def _fixed(polygons: Polygons) -> list[Array]:
+    """OpenCV's fixed-point coordinates, in which pixel centres are whole numbers."""
+    points, offsets = pack(polygons)
+    sane = (np.abs(points) <= 64 * MAX_COORDINATE).all(1)
+    fixed = np.rint((np.where(sane[:, None], points, 0) - 0.5) * 2**_SHIFT).astype(np.int32)
+    faults = np.diff(np.concatenate([[0], np.cumsum(~sane)])[offsets])
+    rows = zip(unpack(fixed, offsets), faults, strict=True)
+    return [row for row, fault in rows if len(row) and not fault]
