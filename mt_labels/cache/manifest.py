@@ -1,0 +1,103 @@
+"""The root ``zarr.json``: the one file that says which parts make up the cache."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ..errors import CacheError, InputError
+from .parts import group_document
+from .store import PARTS, Location, Store, open_store
+
+FORMAT_VERSION = 1
+MARKER_KEY = f"{PARTS}/zarr.json"
+MARKER = group_document({"mt_labels": "parts"})
+"""Written before anything else, so that even an unfinished or damaged cache is known as ours."""
+REPAIR = "Run the same build command again to repair the cache."
+
+
+@dataclass(frozen=True)
+class Settings:
+    short_side: int
+    mu: float
+    stride: int
+
+
+@dataclass(frozen=True)
+class Manifest:
+    settings: Settings
+    parts: list[dict[str, Any]]
+    """In order: ``photos`` and ``labels`` (two parts' names) and ``count`` (of photos)."""
+    names: list[str]
+    splits: list[str | None]
+    summary: dict[str, Any]
+
+
+def write_manifest(store: Store, manifest: Manifest) -> None:
+    content = {"version": FORMAT_VERSION, **vars(manifest), "settings": asdict(manifest.settings)}
+    store.write({"zarr.json": group_document({"mt_labels": content, "crc32": _checksum(content)})})
+
+
+def read_manifest(store: Store) -> Manifest:
+    document = store.read("zarr.json")
+    content = _content(store, document)
+    if content is not None:
+        return Manifest(**{**content, "settings": Settings(**content["settings"])})
+    if not _marked(store, document):
+        cause = "not an mt-labels cache" if store.names() or store.is_file() else "no such cache"
+        raise CacheError(f"{store.root}: {cause}. Make one with: mt-labels build SOURCE --out PATH")
+    if document is None:
+        raise CacheError(
+            f"{store.root}/zarr.json is missing: the build has not finished, or the file was lost. "
+            "Run the same build command again to resume."
+        )
+    raise CacheError(f"{store.root}/zarr.json is damaged. {REPAIR}")
+
+
+def is_cache(path: Location, *, storage_options: Mapping[str, Any] | None = None) -> bool:
+    """Whether one of our caches is there, even an unfinished or damaged one."""
+    store = open_store(path, storage_options)
+    return _marked(store, None) or _marked(store, store.read("zarr.json"))
+
+
+def check_writable(store: Store) -> None:
+    """Refuse a place that holds anything but a cache that this release may replace."""
+    document = store.read("zarr.json")
+    if _marked(store, document):
+        _content(store, document)
+        return
+    # A build that is killed while it writes the marker leaves these and nothing else.
+    names = store.names()
+    begun = names == [PARTS] and store.names(PARTS) in ([], ["zarr.json"])
+    if store.is_file() or (names and not (begun and not store.read(MARKER_KEY))):
+        raise InputError(
+            f"{store.root} exists and is not an mt-labels cache, so it is left alone. "
+            "Give --out a new or empty folder."
+        )
+
+
+def _marked(store: Store, document: bytes | None) -> bool:
+    return b'"mt_labels":{"version":' in (document or b"") or store.read(MARKER_KEY) == MARKER
+
+
+def _content(store: Store, document: bytes | None) -> dict[str, Any] | None:
+    """The manifest's fields; None if it is absent or damaged."""
+    try:
+        attributes = json.loads(document or b"")["attributes"]
+        content = attributes["mt_labels"]
+        if content["version"] > FORMAT_VERSION:
+            raise CacheError(
+                f"{store.root} has cache format version {content['version']}, and this release "
+                f"knows up to version {FORMAT_VERSION}. Upgrade mt-labels, or build to a new path."
+            )
+        if attributes["crc32"] != _checksum(content):
+            return None
+    except (ValueError, KeyError, TypeError):
+        return None
+    del content["version"]
+    return content
+
+
+def _checksum(content: Mapping[str, Any]) -> int:
+    return zlib.crc32(json.dumps(content, separators=(",", ":")).encode())

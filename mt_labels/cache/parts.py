@@ -1,0 +1,154 @@
+"""Parts: immutable zarr groups, each holding named arrays for a run of photos.
+
+Every array is one uncompressed chunk, so a photo's rows are one byte range that is read with no
+help from zarr. Checks form a chain: the part's name is the hash of its ``zarr.json``, which holds
+the checksum of each file, among them the index, which holds the checksum of each photo's rows.
+"""
+
+import hashlib
+import json
+import math
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import CacheError
+from .store import PARTS, Store
+
+Record = dict[str, Array]
+"""One photo's rows of each array."""
+
+PART_NAME = re.compile(r"(photos|labels)-[0-9a-f]{12}-[0-9a-f]{24}")
+"""Kind, hash of the first photo's name, hash of the content."""
+
+
+class DamageError(CacheError):
+    """A file of a part is missing or fails its checksum."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    store: Store
+    name: str
+    arrays: Mapping[str, tuple[int, np.dtype[Any], tuple[int, ...]]]
+    """Each array's place in the index, its dtype and the shape of one row."""
+    files: Mapping[str, int]
+    index: Array
+    """(photos, arrays, 3): first row, end row, CRC-32 of those rows."""
+
+    def read(self, photo: int, array: str) -> Array:
+        """One photo's rows, checked, and the caller's to change."""
+        column, dtype, shape = self.arrays[array]
+        start, stop, checksum = self.index[photo, column].tolist()
+        width = dtype.itemsize * math.prod(shape)
+        file = _chunk(array, 1 + len(shape))
+        span = (start * width, stop * width)
+        data = _read(self.store, self.name, file, checksum, *span) if stop > start else b""
+        return np.frombuffer(bytearray(data), dtype).reshape(-1, *shape)
+
+    def records(self) -> list[Record]:
+        """Everything in the part, with every file checked."""
+        files = {file: _read(self.store, self.name, file, crc) for file, crc in self.files.items()}
+        records: list[Record] = [{} for _ in self.index]
+        for array, (column, dtype, shape) in self.arrays.items():
+            data = files.get(_chunk(array, 1 + len(shape)), b"")
+            values = np.frombuffer(data, dtype).reshape(-1, *shape)
+            for record, (start, stop, _) in zip(
+                records, self.index[:, column].tolist(), strict=True
+            ):
+                record[array] = values[start:stop]
+        return records
+
+
+def load_part(store: Store, name: str) -> Part:
+    """The part's description and index, checked."""
+    document = store.read(f"{PARTS}/{name}/zarr.json")
+    if document is None or not name.endswith(_hash(document)):
+        raise _damage(store, name, "zarr.json", document)
+    attributes = json.loads(document)["attributes"]
+    arrays = {
+        array: (column, np.dtype(dtype), tuple(shape))
+        for column, (array, (dtype, shape)) in enumerate(attributes["arrays"].items())
+    }
+    files, file = attributes["crc32"], _chunk("index", 3)
+    index = np.frombuffer(_read(store, name, file, files[file]), "<i8")
+    return Part(store, name, arrays, files, index.reshape(-1, len(arrays), 3))
+
+
+recent_part = lru_cache(maxsize=1024)(load_part)
+"""For readers: a name always means the same content, and an index takes about 30 kB."""
+
+
+def write_part(store: Store, prefix: str, records: Sequence[Record]) -> str:
+    """Write the records as a part, and return its name."""
+    import zarr
+
+    index = np.zeros((len(records), len(records[0]), 3), "<i8")
+    arrays = {}
+    for column, array in enumerate(records[0]):
+        rows = [np.ascontiguousarray(record[array]) for record in records]
+        index[:, column, 1] = np.cumsum([len(row) for row in rows])
+        index[1:, column, 0] = index[:-1, column, 1]
+        index[:, column, 2] = [zlib.crc32(row.data) for row in rows]
+        arrays[array] = np.concatenate(rows)
+
+    files = {}
+    for array, values in {**arrays, "index": index}.items():
+        written: dict[str, Any] = {}
+        zarr.create_array(
+            zarr.storage.MemoryStore(written),
+            shape=values.shape,
+            dtype=values.dtype,
+            chunks=(max(len(values), 1), *values.shape[1:]),
+            compressors=None,
+            chunk_key_encoding={"name": "default", "separator": "."},
+            zarr_format=3,
+        )
+        files[f"{array}/zarr.json"] = written["zarr.json"].to_bytes()
+        if len(values):
+            files[_chunk(array, values.ndim)] = values.tobytes()
+
+    document = group_document(
+        {
+            "arrays": {array: (v.dtype.str, v.shape[1:]) for array, v in arrays.items()},
+            "crc32": {file: zlib.crc32(data) for file, data in files.items()},
+        }
+    )
+    name = f"{prefix}-{_hash(document)}"
+    store.write({f"{PARTS}/{name}/{file}": data for file, data in files.items()})
+    store.write({f"{PARTS}/{name}/zarr.json": document})
+    return name
+
+
+def group_document(attributes: Mapping[str, Any]) -> bytes:
+    """The ``zarr.json`` of a group."""
+    group = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+    return json.dumps(group, separators=(",", ":")).encode()
+
+
+def _chunk(array: str, dimensions: int) -> str:
+    return f"{array}/c" + ".0" * dimensions
+
+
+def _hash(document: bytes) -> str:
+    return hashlib.sha256(document).hexdigest()[:24]
+
+
+def _read(
+    store: Store, name: str, file: str, checksum: int, start: int = 0, stop: int | None = None
+) -> bytes:
+    data = store.read(f"{PARTS}/{name}/{file}", start, stop)
+    if data is None or zlib.crc32(data) != checksum:
+        raise _damage(store, name, file, data)
+    return data
+
+
+def _damage(store: Store, name: str, file: str, data: bytes | None) -> DamageError:
+    state = "missing" if data is None else "damaged"
+    return DamageError(f"{store.root}/{PARTS}/{name}/{file} is {state}")

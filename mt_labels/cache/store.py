@@ -1,0 +1,120 @@
+"""Where a cache's files live: a folder, or anything that fsspec reaches."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import CacheError, InputError
+
+Location = str | os.PathLike[str]
+PARTS = "parts"
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Plain system calls, since a trainer makes several reads for every sample."""
+
+    root: str
+
+    def read(self, key: str, start: int = 0, stop: int | None = None) -> bytes | None:
+        """The file, or that range of it; None if there is no such file."""
+        try:
+            with open(f"{self.root}/{key}", "rb") as stream:  # noqa: PTH123
+                stream.seek(start)
+                return stream.read(-1 if stop is None else stop - start)
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        """Each file appears whole or not at all."""
+        for key, data in files.items():
+            path = Path(self.root, key)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = Path(self.root, PARTS, f"draft-{uuid.uuid4().hex}")
+            try:
+                draft.write_bytes(data)
+                draft.replace(path)
+            except BaseException:
+                draft.unlink(missing_ok=True)
+                raise
+
+    def names(self, key: str = "") -> list[str]:
+        """What lies directly in that folder."""
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return [path.name for path in Path(self.root, key).iterdir()]
+        return []
+
+    def remove(self, key: str) -> None:
+        path = Path(self.root, key)
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+    def is_file(self) -> bool:
+        return Path(self.root).is_file()
+
+
+@dataclass(frozen=True)
+class Remote:
+    """The same methods on an object store, where every write is whole by nature."""
+
+    root: str
+    options: Mapping[str, Any] = field(repr=False, hash=False)
+
+    def read(self, key: str, start: int = 0, stop: int | None = None) -> bytes | None:
+        with self._connect(key) as (system, path), suppress(FileNotFoundError):
+            return system.cat_file(path, start=start or None, end=stop)
+        return None
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        with self._connect() as (system, path):
+            system.pipe({f"{path}/{key}": data for key, data in files.items()})
+
+    def names(self, key: str = "") -> list[str]:
+        with self._connect(key) as (system, path), suppress(FileNotFoundError):
+            system.invalidate_cache()
+            found = (entry.removeprefix(path).strip("/") for entry in system.ls(path, detail=False))
+            return [name for name in found if name]
+        return []
+
+    def remove(self, key: str) -> None:
+        with self._connect(key) as (system, path), suppress(FileNotFoundError):
+            system.invalidate_cache()
+            system.rm(path, recursive=True)
+
+    def is_file(self) -> bool:
+        with self._connect() as (system, path):
+            return system.isfile(path)
+
+    @contextmanager
+    def _connect(self, key: str = "") -> Iterator[tuple[Any, str]]:
+        from fsspec.core import url_to_fs
+
+        try:
+            # fsspec keeps one connection for each process, so this is safe after a fork.
+            system, path = url_to_fs(self.root, **self.options)
+            yield system, f"{path}/{key}".rstrip("/")
+        except ImportError as error:
+            remedy = "The 'cluster' extra brings S3 support: pip install '.[cluster]'"
+            raise CacheError(f"{self.root}: {error}. {remedy}") from None
+        except Exception as error:  # Each back end has its own errors, with no common base.
+            raise CacheError(f"{self.root}: cannot use the store ({error})") from error
+
+
+Store = Folder | Remote
+
+
+def open_store(location: Location, options: Mapping[str, Any] | None = None) -> Store:
+    """The store at a path or URL. Nothing is read or made."""
+    text = os.fspath(location).removeprefix("file://")
+    if "://" not in text:
+        return Folder(str(Path(text).expanduser().resolve()))
+    if set(text) & set("*?["):
+        raise InputError(f"{text}: a cache's URL cannot hold *, ? or [, which match other files")
+    return Remote(text.rstrip("/"), dict(options or {}))

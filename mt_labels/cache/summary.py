@@ -1,0 +1,46 @@
+"""What a build made of every photo and label."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ..errors import Problem
+from .manifest import Settings
+
+
+@dataclass(frozen=True)
+class Summary:
+    settings: Settings
+    format: str | None
+    photos: int
+    splits: Mapping[str, int]
+    """Photos by split. Those with no split are not listed."""
+    negatives: int
+    """Photos with an empty label list."""
+    instances: int
+    outcomes: Mapping[str, Mapping[str, int]]
+    """Instances by fate (used, repaired, ignored), then by reason. They add up to `instances`."""
+    marks: Mapping[str, int]
+    """Instances that the labels mark as ignored, by their mark."""
+    characters: int
+    mined_characters: int
+    split_masks: Sequence[Mapping[str, Any]]
+    """``photo``, ``split``, ``instance`` and ``pieces`` of each center mask that falls apart."""
+    unlabelled: Sequence[str]
+    """Photos left out because they have no label record."""
+    skipped: Sequence[Problem]
+    """Unusable places whose photos were left out."""
+    skipped_instances: int
+    """Readable instances that were left out because their photo was unusable."""
+    photos_made: int = field(default=0, compare=False)
+    """Photos that this build had to decode. The others were there from an earlier one."""
+    targets_made: int = field(default=0, compare=False)
+    """Photos whose targets this build had to make."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Summary":
+        skipped = [Problem(**place) for place in fields["skipped"]]
+        return cls(**{**fields, "settings": Settings(**fields["settings"]), "skipped": skipped})
