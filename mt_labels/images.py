@@ -58,8 +58,6 @@ def fit_photo(data: bytes, short_side: int, *, upright: bool = False) -> tuple[b
     with _reading(None):
         original, plain = _header(io.BytesIO(data), upright)
         size = fit_size(original, short_side)
-        if max(size) > _MAX_JPEG_SIDE:
-            raise InputError(_too_large(size, short_side, f"{_MAX_JPEG_SIDE:,} pixels a side"))
         if plain and size == original:
             # At an eighth of the size all the data is still parsed, in a third of the time.
             _imdecode(data, cv2.IMREAD_REDUCED_GRAYSCALE_8)
@@ -86,8 +84,12 @@ def fit_size(size: Size, short_side: int) -> Size:
         raise InputError(f"the short side must be at least 1, not {short_side}")
     scale = short_side / min(size)
     fitted = round(size[0] * scale), round(size[1] * scale)
-    if fitted[0] * fitted[1] > MAX_PIXELS:
-        raise InputError(_too_large(fitted, short_side, "250 megapixels"))
+    if fitted[0] * fitted[1] > MAX_PIXELS or max(fitted) > _MAX_JPEG_SIDE:
+        raise InputError(
+            f"at short side {short_side} the photo would be {fitted[1]} x {fitted[0]}, over the "
+            f"limit of 250 megapixels and {_MAX_JPEG_SIDE:,} pixels a side; crop it or choose a "
+            "smaller short side"
+        )
     return fitted
 
 
@@ -103,13 +105,6 @@ def rescale(polygons: Sequence[Floats], old: Size, new: Size) -> list[Floats]:
     """Polygons on a photo of size ``old``, moved to the same photo at size ``new``."""
     scale = np.array([new[1] / old[1], new[0] / old[0]])
     return [polygon * scale for polygon in polygons]
-
-
-def _too_large(size: Size, short_side: int, limit: str) -> str:
-    return (
-        f"at short side {short_side} the photo would be {size[1]} x {size[0]}, over the limit of "
-        f"{limit}; crop it or choose a smaller short side"
-    )
 
 
 def _header(stream: IO[bytes], upright: bool) -> tuple[Size, bool]:

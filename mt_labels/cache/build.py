@@ -37,6 +37,8 @@ def build_cache(
     short_side: int | None = None,
     mu: float = 0.5,
     stride: int = 1,
+    val_share: float | None = None,
+    seed: int = 0,
     workers: int | None = None,
     skip_bad: bool = False,
     scheduler: str | None = None,
@@ -49,6 +51,7 @@ def build_cache(
     Bad photos, and the problems of a `Dataset`, raise one `LabelError` that lists them all, unless
     ``skip_bad``. ``workers`` local processes do the work (default: one a core), or else the Dask
     cluster at ``scheduler``, whose workers must see the photos and ``out`` under the same paths.
+    ``val_share`` of the training or unsplit photos, picked by name and ``seed``, become ``val``.
     """
     if isinstance(dataset, str | Path):
         raise InputError(f"build_cache takes samples: give it read_dataset({str(dataset)!r})")
@@ -56,6 +59,8 @@ def build_cache(
         raise InputError(f"workers must be at least 1, not {workers}")
     data = dataset if isinstance(dataset, Dataset) else Dataset(dataset, "")
     settings = _settings(data, short_side, mu, stride)
+    if val_share is not None:
+        data = _with_validation(data, val_share, seed)
     runs = _runs(data, settings.short_side)
     store = open_store(out, storage_options)
     check_writable(store)
@@ -108,6 +113,21 @@ def _settings(data: Dataset, short_side: int | None, mu: float, stride: int) -> 
             f"not {short_side}"
         )
     return Settings(operator.index(short_side), float(mu), int(stride))
+
+
+def _with_validation(data: Dataset, share: float, seed: int) -> Dataset:
+    from ..splits import hold_out
+
+    samples = list(data)
+    splits = {sample.split for sample in samples}
+    if "val" in splits or not splits & {None, "train"}:
+        cause = "already have a val split" if "val" in splits else "have no training photos"
+        raise InputError(f"these labels {cause}; leave out --val-share")
+    held = hold_out([sample.name for sample in samples], share, seed)
+    for index, sample in enumerate(samples):
+        if sample.split in (None, "train"):
+            samples[index] = replace(sample, split="val" if held[index] else "train")
+    return replace(data, samples=samples)
 
 
 def _runs(samples: Sequence[Sample], short_side: int) -> list[range]:

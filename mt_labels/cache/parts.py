@@ -2,7 +2,7 @@
 
 Every array is one uncompressed chunk, so a photo's rows are one byte range that is read with no
 help from zarr. Checks form a chain: the part's name is the hash of its ``zarr.json``, which holds
-the checksum of each file, among them the index, which holds the checksum of each photo's rows.
+the checksums of the arrays' metadata and of the index, which holds those of each photo's rows.
 """
 
 import hashlib
@@ -53,16 +53,21 @@ class Part:
         return np.frombuffer(bytearray(data), dtype).reshape(-1, *shape)
 
     def records(self) -> list[Record]:
-        """Everything in the part, with every file checked."""
-        files = {file: _read(self.store, self.name, file, crc) for file, crc in self.files.items()}
+        """Everything in the part, with every byte of every file checked."""
+        for file, checksum in self.files.items():
+            _read(self.store, self.name, file, checksum)
         records: list[Record] = [{} for _ in self.index]
         for array, (column, dtype, shape) in self.arrays.items():
-            data = files.get(_chunk(array, 1 + len(shape)), b"")
+            file, spans = _chunk(array, 1 + len(shape)), self.index[:, column].tolist()
+            size = spans[-1][1] * dtype.itemsize * math.prod(shape)
+            data = self.store.read(f"{PARTS}/{self.name}/{file}") if size else b""
+            if data is None or len(data) != size:
+                raise _damage(self.store, self.name, file, data)
             values = np.frombuffer(data, dtype).reshape(-1, *shape)
-            for record, (start, stop, _) in zip(
-                records, self.index[:, column].tolist(), strict=True
-            ):
+            for record, (start, stop, checksum) in zip(records, spans, strict=True):
                 record[array] = values[start:stop]
+                if zlib.crc32(record[array].data) != checksum:
+                    raise _damage(self.store, self.name, file, data)
         return records
 
 
@@ -87,39 +92,22 @@ recent_part = lru_cache(maxsize=1024)(load_part)
 
 def write_part(store: Store, prefix: str, records: Sequence[Record]) -> str:
     """Write the records as a part, and return its name."""
-    import zarr
-
     index = np.zeros((len(records), len(records[0]), 3), "<i8")
-    arrays = {}
-    for column, array in enumerate(records[0]):
+    arrays, chunks, files = {}, {}, {}
+    for column, (array, example) in enumerate(records[0].items()):
         rows = [np.ascontiguousarray(record[array]) for record in records]
-        index[:, column, 1] = np.cumsum([len(row) for row in rows])
-        index[1:, column, 0] = index[:-1, column, 1]
+        index[:, column, 1] = ends = np.cumsum([len(row) for row in rows])
+        index[1:, column, 0] = ends[:-1]
         index[:, column, 2] = [zlib.crc32(row.data) for row in rows]
-        arrays[array] = np.concatenate(rows)
-
-    files = {}
-    for array, values in {**arrays, "index": index}.items():
-        written: dict[str, Any] = {}
-        zarr.create_array(
-            zarr.storage.MemoryStore(written),
-            shape=values.shape,
-            dtype=values.dtype,
-            chunks=(max(len(values), 1), *values.shape[1:]),
-            compressors=None,
-            chunk_key_encoding={"name": "default", "separator": "."},
-            zarr_format=3,
-        )
-        files[f"{array}/zarr.json"] = written["zarr.json"].to_bytes()
-        if len(values):
-            files[_chunk(array, values.ndim)] = values.tobytes()
-
-    document = group_document(
-        {
-            "arrays": {array: (v.dtype.str, v.shape[1:]) for array, v in arrays.items()},
-            "crc32": {file: zlib.crc32(data) for file, data in files.items()},
-        }
-    )
+        arrays[array] = (example.dtype.str, example.shape[1:])
+        files[f"{array}/zarr.json"] = _array_document(int(ends[-1]), *arrays[array])
+        if ends[-1]:
+            chunks[_chunk(array, example.ndim)] = b"".join(row.data for row in rows)
+    files["index/zarr.json"] = _array_document(len(index), index.dtype.str, index.shape[1:])
+    files[_chunk("index", 3)] = index.tobytes()
+    checksums = {file: zlib.crc32(data) for file, data in files.items()}
+    document = group_document({"arrays": arrays, "crc32": checksums})
+    files |= chunks
     name = f"{prefix}-{_hash(document)}"
     store.write({f"{PARTS}/{name}/{file}": data for file, data in files.items()})
     store.write({f"{PARTS}/{name}/zarr.json": document})
@@ -130,6 +118,31 @@ def group_document(attributes: Mapping[str, Any]) -> bytes:
     """The ``zarr.json`` of a group."""
     group = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
     return json.dumps(group, separators=(",", ":")).encode()
+
+
+def _array_document(rows: int, dtype: str, row_shape: tuple[int, ...]) -> bytes:
+    document = json.loads(_one_row_document(dtype, row_shape))
+    document["shape"][0] = rows
+    document["chunk_grid"]["configuration"]["chunk_shape"][0] = max(rows, 1)
+    return json.dumps(document).encode()
+
+
+@lru_cache
+def _one_row_document(dtype: str, row_shape: tuple[int, ...]) -> bytes:
+    """Kept, because zarr takes a millisecond to describe an array."""
+    import zarr
+
+    written: dict[str, Any] = {}
+    zarr.create_array(
+        zarr.storage.MemoryStore(written),
+        shape=(1, *row_shape),
+        dtype=dtype,
+        chunks=(1, *row_shape),
+        compressors=None,
+        chunk_key_encoding={"name": "default", "separator": "."},
+        zarr_format=3,
+    )
+    return written["zarr.json"].to_bytes()
 
 
 def _chunk(array: str, dimensions: int) -> str:

@@ -35,7 +35,12 @@ class CachedSample:
 
     @cached_property
     def image(self) -> Image:
-        return decode_image(self._read("jpeg", "photos"))
+        return decode_image(self.jpeg)
+
+    @property
+    def jpeg(self) -> Array:
+        """``image`` still encoded, as uint8, for a decoder of your own."""
+        return self._read("jpeg", "photos")
 
     @cached_property
     def polygons(self) -> list[Floats]:

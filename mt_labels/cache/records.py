@@ -1,7 +1,7 @@
 """Labels and targets as the rows of named arrays, and back."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 Rows = Callable[[str], Array]
 """Gives one photo's rows of the named array."""
-
-_LONGEST_RUN = 0xFFFF
 
 
 def encode_labels(sample: Sample, original_size: Size, size: Size) -> Record:
@@ -99,9 +97,11 @@ def decode_characters(rows: Rows, info: dict[str, Any]) -> Characters | None:
 
 
 def encode_targets(targets: "Targets") -> Record:
+    from .runs import encode_masks  # Readers never load numba for it.
+
     masks = (targets.center_mask, targets.text_mask, targets.valid_mask)
     return {
-        "masks": _runs([mask.ravel() for mask in masks], targets.stride**2),
+        "masks": encode_masks(*masks, targets.stride),
         "centers": targets.centers,
         "center_valid": targets.center_valid,
         "pmd": targets.pmd,
@@ -142,18 +142,3 @@ def decode_targets(rows: Rows, size: Size, settings: Settings) -> "Targets":
 
 def _polygons(points: Floats, vertices: Array) -> list[Floats]:
     return unpack(points, np.concatenate([[0], vertices.cumsum()]).astype(np.int64))
-
-
-def _runs(masks: Sequence[Array], pixels: int) -> Array:
-    """Rows of a run's length, then each mask's covered pixels a cell: far quicker than PNG."""
-    begins = np.zeros(len(masks[0]), bool)
-    begins[::_LONGEST_RUN] = True
-    for mask in masks:
-        begins[1:] |= mask[1:] != mask[:-1]
-    starts = np.flatnonzero(begins)
-    runs = np.empty((len(starts), 1 + len(masks)), "<u2")
-    runs[:-1, 0] = starts[1:] - starts[:-1]
-    runs[-1, 0] = len(begins) - starts[-1]
-    for column, mask in enumerate(masks, 1):
-        runs[:, column] = mask[starts] if pixels == 1 else np.rint(mask[starts] * pixels)
-    return runs
