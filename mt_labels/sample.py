@@ -1,14 +1,34 @@
 """Labels as every reader returns them and every writer takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
 from .arrays import Flags, Floats, Ints, Size
 from .errors import InputError, Problem
 from .files import File
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class OnDemand(Sequence[T]):
+    """Items that are made when asked for, where millions of small objects would fill memory."""
+
+    length: int
+    make: Callable[[int], T]
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self.make, range(self.length))
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(self.length)[index]
+        return list(map(self.make, chosen)) if isinstance(chosen, range) else self.make(chosen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +78,8 @@ class Sample:
     label_path: str | None = None
     lines: Sequence[int] = ()
     """Line of each instance in the label file, from 1; 0 where that is unknown."""
+    image_id: int | str | None = None
+    """The photo's id in a COCO file, by which detectors' results name it."""
 
     def __post_init__(self) -> None:
         count = len(self.polygons)
@@ -81,9 +103,14 @@ class Dataset(Sequence[Sample]):
     """Unusable places. Their photos are not among the samples."""
     unlabelled: Sequence[str] = ()
     """Photos with no label record."""
+    passed_over: Sequence[str] = ()
+    """Text, JSON, XML and MATLAB files in the source that were not read as labels."""
 
     def __len__(self) -> int:
         return len(self.samples)
+
+    def __iter__(self) -> Iterator[Sample]:
+        return iter(self.samples)
 
     @overload
     def __getitem__(self, index: int) -> Sample: ...

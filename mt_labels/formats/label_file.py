@@ -1,0 +1,139 @@
+"""A label file, decoded as lines, JSON or XML."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from ..files import READ_ERRORS, Entry, as_file
+
+_HEAD = 1 << 16
+BLANK = " \t\ufeff\x1a\xa0,;"
+"""A line of only these is empty: spreadsheets save empty rows as separators."""
+
+
+class Unreadable(ValueError):
+    """Content that cannot be used. The message gives the cause and the remedy."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class LabelFile:
+    """Only the start of the file is kept, so that a set of large files is never all in memory."""
+
+    def __init__(self, entry: Entry, shown: str, encoding: str) -> None:
+        self.entry, self.shown, self.encoding = entry, shown, encoding
+        self.path = posix(entry)
+        self.folder, _, self.name = self.path.rpartition("/")
+        self.suffix = "." + self.name.rpartition(".")[2].lower()
+        self._whole: bytes | None = None
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text, to recognise the format by. Empty only for a blank file."""
+        try:
+            with as_file(self.entry).open("rb") as stream:
+                data = stream.read(_HEAD)
+        except READ_ERRORS:
+            return "\0"
+        if len(data) < _HEAD // 8:
+            self._whole = data
+        head = data.decode(self.encoding, "replace").lstrip(BLANK + "\r\n")
+        return head if head or len(data) < _HEAD else "\0"
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        lines = re.split(r"[\r\n]+", self.head[:4096], maxsplit=8)[:8]
+        return [line.strip() for line in lines if line.strip(BLANK)]
+
+    def has_key(self, key: str, value: str = "") -> bool:
+        """Whether the start of the file has this JSON key. Both arguments are patterns."""
+        return re.search(rf'"(?:{key})"\s*:\s*{value}', self.head) is not None
+
+    def read_bytes(self) -> bytes:
+        try:
+            return as_file(self.entry).read_bytes() if self._whole is None else self._whole
+        except READ_ERRORS as error:
+            raise Unreadable(f"cannot read the file ({error})") from None
+
+    def text(self) -> str:
+        data = self.read_bytes()
+        try:
+            text = data.decode(self.encoding)
+        except UnicodeDecodeError as error:
+            raise Unreadable(
+                f"byte 0x{error.object[error.start]:02x} is not {self.encoding} text; save the "
+                "file as UTF-8, or name its encoding with --encoding",
+                error.object.count(b"\n", 0, error.start) + 1,
+            ) from None
+        return text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """(number, stripped text) of each line that is not empty."""
+        for number, line in enumerate(self.text().split("\n"), 1):
+            if line.strip(BLANK):
+                yield number, line.strip(" \t\ufeff\x1a\xa0")
+
+    def json(self, key: str) -> tuple[Any, Iterator[int]]:
+        """The document, and the line of each use of ``key`` in it."""
+        text = self.text()
+        return parse_json(text), lines_of(key, text)
+
+    def xml(self) -> tuple[Element, dict[Element, int]]:
+        """The root, and the line of each element."""
+        text = self.text()
+        body = text.lstrip()
+        skipped = text.count("\n", 0, len(text) - len(body))
+        builder, parser, lines = TreeBuilder(), expat.ParserCreate(), {}
+
+        def start(tag: str, attributes: dict[str, str]) -> None:
+            lines[builder.start(tag, attributes)] = parser.CurrentLineNumber + skipped
+
+        def refuse(*_: object) -> None:
+            message = "XML entities are refused, since they can expand without limit; remove them"
+            raise Unreadable(message, parser.CurrentLineNumber + skipped)
+
+        parser.StartElementHandler, parser.EndElementHandler = start, builder.end
+        parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
+        try:
+            parser.Parse(body, True)
+        except expat.ExpatError as error:
+            cause = expat.ErrorString(error.code)
+            raise Unreadable(f"broken XML ({cause}); fix it", error.lineno + skipped) from None
+        return builder.close(), lines
+
+
+def posix(entry: Entry) -> str:
+    """An entry's path with forward slashes, which zips made on Windows may lack too."""
+    if isinstance(entry, str):
+        return entry.replace(os.sep, "/")
+    return str(entry).replace("\\", "/")
+
+
+def parse_json(text: str, line: int = 1, hook: Callable[[Any], Any] | None = None) -> Any:
+    """``line`` is where the text starts in its file."""
+    try:
+        return json.loads(text, object_hook=hook)
+    except json.JSONDecodeError as error:
+        near = text[max(error.pos - 20, 0) : error.pos + 20]
+        message = f"broken JSON near {near!r} ({error.msg}); fix it or export it again"
+        raise Unreadable(message, line + error.lineno - 1) from None
+
+
+def lines_of(key: str, text: str) -> Iterator[int]:
+    """The line of each use of a JSON key, then zeros. The parser itself keeps no positions."""
+    if text.find("\n", 0, len(text) - 1) < 0:
+        yield from repeat(1)
+    line, start = 1, 0
+    for match in re.finditer(rf'"{key}"\s*:', text):
+        line += text.count("\n", start, match.start())
+        start = match.start()
+        yield line
+    yield from repeat(0)

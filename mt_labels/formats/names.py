@@ -1,0 +1,97 @@
+"""What the names of files and folders say: which photo, which split, labels or photos."""
+
+import re
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
+LABEL_SUFFIXES = (".txt", ".gt", ".csv", ".tsv", ".json", ".jsonl", ".xml", ".mat")
+_SUFFIXES = PHOTO_SUFFIXES + LABEL_SUFFIXES
+_AFFIX = re.compile(r"^(?:poly_gt|rect_gt|gt|res|det|pred)_(?=.)|(?<=.)_gt$", re.I)
+_ZEROS = re.compile(r"(?<!\d)0+(?=\d)")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SPLITS = {
+    **dict.fromkeys(("train", "training", "trainval", "trainset"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "valset"), "val"),
+    **dict.fromkeys(("test", "testing", "testset"), "test"),
+}
+_PHOTO_WORD = re.compile(r"(?:image|img|photo|pic|picture|jpe?g|png|scan|frame|upload)s?|media")
+_LABEL_WORD = re.compile(
+    r"(?:gt|label|ann|anno|annot|annotation|groundtruth|truth|txt|json|xml|mat|polygon|instance)s?"
+    r"|labelme|ground|format"
+)
+_FILLER_WORD = re.compile(r"data|dataset|set|split|part|batch|full|all|task|v|text|det|word")
+
+
+def stem_of(path: str) -> str:
+    """The last part of a path without its suffixes: ``a/img1.jpg.txt`` gives ``img1``."""
+    stem = path.rpartition("/")[2]
+    while stem.lower().endswith(_SUFFIXES) and stem.rfind(".") > 0:
+        stem, _, suffix = stem.rpartition(".")
+        if f".{suffix.lower()}" in PHOTO_SUFFIXES:
+            break
+    return stem
+
+
+def without_affix(stem: str) -> str:
+    """``gt_img_1`` and ``img_1_GT`` give ``img_1``."""
+    return _AFFIX.sub("", stem, count=1)
+
+
+def pairing_key(name: str) -> str:
+    """What the names of a photo, its labels and its detections have in common.
+
+    >>> pairing_key("poly_gt_IMG007.jpg.txt"), pairing_key("a/res_img7")
+    ('img7', 'a/img7')
+    """
+    name = name.replace("\\", "/")
+    stem = stem_of(name).strip()
+    while (bare := without_affix(stem)) != stem:
+        stem = bare
+    return _ZEROS.sub("", name[: name.rfind("/") + 1] + stem).casefold()
+
+
+def name_pattern(path: str) -> str:
+    """The same for the files of one series: ``gt_img_#.txt``."""
+    return re.sub(r"\d+", "#", path).lower()
+
+
+@lru_cache(maxsize=4096)
+def split_named(name: str) -> str | None:
+    """The split that one file or folder name stands for: ``train_images``, not ``train station``."""
+    words = _words(name)
+    found = {_SPLITS[word] for word in words if word in _SPLITS}
+    if name.lower() == "gt_ctw1500":
+        return "test"
+    if len(found) != 1:
+        return "train" if found == {"train", "val"} else None
+    known = [
+        word in _SPLITS or any(p.fullmatch(word) for p in (_PHOTO_WORD, _LABEL_WORD, _FILLER_WORD))
+        for word in words
+    ]
+    is_file = name.lower().endswith((*LABEL_SUFFIXES, ".zip"))
+    inner = words[0] not in _SPLITS and sum(known) > 1
+    return found.pop() if is_file or all(known) or inner or words[-1] in _SPLITS else None
+
+
+@lru_cache(maxsize=4096)
+def split_of(path: str, top: str = "") -> str | None:
+    """The innermost split named in a path, from the folder ``top`` down."""
+    parts, above = PurePosixPath(path).parts, PurePosixPath(top).parts
+    shared = next((i for i, (a, b) in enumerate(zip(parts, above, strict=False)) if a != b), None)
+    start = max(len(above) - 1, 0) if shared is None else shared
+    return next(filter(None, map(split_named, reversed(parts[start:]))), None)
+
+
+@lru_cache(maxsize=4096)
+def names_photos(name: str) -> bool:
+    return any(map(_PHOTO_WORD.fullmatch, _words(name)))
+
+
+@lru_cache(maxsize=4096)
+def names_labels(name: str) -> bool:
+    return any(map(_LABEL_WORD.fullmatch, _words(name)))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]

@@ -1,0 +1,237 @@
+"""What a format module works with: it fills records, and describes itself in a `Format`."""
+
+import math
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Size
+from ..errors import Problem
+from ..files import Entry, as_file
+from ..limits import MAX_COORDINATE, MAX_INSTANCES, MAX_PIXELS, MAX_VERTICES
+from ..sample import Characters, OnDemand, Sample
+from .label_file import LabelFile, Unreadable
+from .names import stem_of, without_affix
+
+IGNORE_TEXT = "###"
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+"""What walking a document of the wrong shape can raise."""
+
+
+@dataclass(frozen=True)
+class Options:
+    detections: bool = False
+    neighbours: Sequence[LabelFile] = ()
+    """The rest of the set, when only one of its files is read."""
+    truth: Sequence[Sample] = ()
+
+
+@dataclass(frozen=True)
+class Writer:
+    file: str
+    """The file's name. With ``{name}`` in it there is one file a photo."""
+    dump: Callable[[Sequence[Sample], Sequence[str]], Iterable[str]]
+    """Samples, and their photos' paths from the file's folder, to the pieces of the file."""
+    holds: frozenset[str]
+    """Of: texts, ignored texts, ignored, scores, characters, line breaks."""
+
+
+@dataclass(frozen=True)
+class Format:
+    recognise: Callable[[LabelFile], object]
+    read: Callable[[Sequence[LabelFile], Options], Iterable["Record"]]
+    writer: Writer | None = None
+    per_photo: bool = False
+    """Whether there is one file a photo."""
+    upright: bool = False
+    """Whether the tool shows, and so labels, the EXIF-turned picture."""
+    benchmark: str | None = None
+
+
+class Shapes:
+    """Polygons gathered into one buffer."""
+
+    __slots__ = ("ends", "values")
+
+    def __init__(self) -> None:
+        self.values = array("d")
+        self.ends = array("q", [0])
+
+    def add(self, points: Any) -> None:
+        values = coordinates(points)
+        if len(values) > 2 * MAX_VERTICES:
+            raise Unreadable(f"{len(values) // 2:,} vertices, over the limit of {MAX_VERTICES:,}")
+        if len(self.ends) == MAX_INSTANCES + 1:
+            raise Unreadable(f"over the limit of {MAX_INSTANCES:,} instances a photo")
+        # NaN fails this test too. The exact one below is slower, and seldom needed.
+        if not math.hypot(*values) <= MAX_COORDINATE:
+            check_range(values)
+        self.values.extend(values)
+        self.ends.append(len(self.values) // 2)
+
+    def polygons(self) -> list[Floats]:
+        points = np.array(self.values).reshape(-1, 2)
+        return [points[start:stop] for start, stop in pairwise(self.ends)]
+
+    def on_demand(self) -> Sequence[Floats]:
+        points = np.array(self.values).reshape(-1, 2)
+        return OnDemand(len(self.ends) - 1, partial(_polygon, points, self.ends))
+
+
+class Record:
+    """One photo's labels while they are read.
+
+    Malformed content inside ``with record.at(line):`` becomes a located problem, and reading
+    goes on, so that one run lists everything that needs a fix.
+    """
+
+    def __init__(self, file: LabelFile, photo: str | None = None) -> None:
+        self.file = file
+        self.reference = photo
+        """The photo as the file names it. None where only the file's own name tells."""
+        self.name = without_affix(stem_of(file.name))
+        self.size: Size | None = None
+        self.split: str | None = None
+        self.image_id: int | str | None = None
+        self.format = ""
+        """Set by readers that tell several formats apart."""
+        self.relative = False
+        """Whether coordinates are shares of the photo's width and height."""
+        self.upright = False
+        self.photo: Entry | None = None
+        self.characters: Characters | None = None
+        self.problems: Sequence[tuple[str, int | None]] = ()
+        self.line: int | None = None
+        self.shapes = Shapes()
+        self.rows: list[tuple[str, str, int, float | None]] = []
+
+    def at(self, line: int | None) -> "Record":
+        self.line = line or None
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if isinstance(error, MALFORMED):
+            self.fail(describe(error), getattr(error, "line", None) or self.line)
+        return isinstance(error, MALFORMED)
+
+    def fail(self, message: str, line: int | None = None) -> None:
+        if len(self.problems) < 100:
+            self.problems = (*self.problems, (message, line))
+
+    def name_photo(self, reference: Any) -> None:
+        if not isinstance(reference, str) or not reference.strip():
+            raise Unreadable(f"expected the photo's file name, found {reference!r:.60}")
+        self.reference = reference.strip()
+
+    def set_size(self, height: Any, width: Any) -> None:
+        """Absent and zero sizes, which some tools write, leave the size to the photo."""
+        height, width = round(float(height or 0)), round(float(width or 0))
+        if height > 0 and width > 0:
+            if height * width > MAX_PIXELS:
+                raise Unreadable(f"{width} x {height} is over the limit of 250 megapixels")
+            self.size = height, width
+
+    def add(self, points: Any, text: Any = "", mark: str = "", score: Any = None) -> None:
+        """One instance: flat coordinates or (x, y) pairs. A ``mark`` says why it is ignored."""
+        if not isinstance(text, str):
+            text = "" if text is None else str(text)
+        if score is not None and not math.isfinite(score := float(score)):
+            raise Unreadable(f"the score {score} is not a finite number")
+        self.shapes.add(points)
+        mark = IGNORE_TEXT if text.strip() == IGNORE_TEXT else mark
+        self.rows.append((text, mark, self.line or 0, score))
+
+    def located(self) -> list[Problem]:
+        shown = self.file.shown
+        return [Problem(shown, text, line, self.name, self.split) for text, line in self.problems]
+
+    def sample(self) -> Sample:
+        texts, marks, lines, scores = list(zip(*self.rows, strict=True)) or [()] * 4
+        polygons = self.shapes.polygons()
+        if self.relative and self.size:
+            polygons = [polygon * self.size[::-1] for polygon in polygons]
+        scored = scores.count(None) < len(scores)
+        return Sample(
+            self.name,
+            polygons,
+            list(texts),
+            np.array(list(map(bool, marks)), bool),
+            self.split,
+            None if self.photo is None else as_file(self.photo),
+            self.size,
+            self.upright,
+            self.characters,
+            np.array([1.0 if s is None else s for s in scores]) if scored else None,
+            list(marks),
+            self.file.shown,
+            list(lines),
+            self.image_id,
+        )
+
+
+def each_file(
+    read: Callable[[LabelFile], Iterable[Record]],
+) -> Callable[[Sequence[LabelFile], Options], Iterator[Record]]:
+    """A reader of one file, made to read many and to go on after one that is broken."""
+
+    def read_all(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
+        for file in files:
+            whole = Record(file)
+            with whole.at(None):
+                yield from read(file)
+            if whole.problems:
+                yield whole
+
+    return read_all
+
+
+def true_characters(
+    polygons: Sequence[Floats], texts: Sequence[str], words: Ints, ignore: Any
+) -> Characters:
+    count = len(polygons)
+    flags = np.asarray(ignore, bool)
+    return Characters(polygons, texts, words, flags, np.ones(count), np.zeros(count, bool))
+
+
+def coordinates(points: Any) -> "array[float]":
+    """x, y, x, y, ... from that, from pairs, or from an array."""
+    if isinstance(points, np.ndarray):
+        points = points.ravel().tolist()
+    elif not isinstance(points, list | tuple | array):
+        raise Unreadable(f"expected a list of points, found {points!r:.60}")
+    elif points and isinstance(points[0], list | tuple):
+        if set(map(len, points)) != {2}:
+            raise Unreadable(f"expected points of two numbers each, found {points!r:.60}")
+        points = list(chain.from_iterable(points))
+    if len(points) % 2:
+        raise Unreadable(f"{len(points)} coordinates do not make x, y pairs; add the missing one")
+    try:
+        return array("d", points)
+    except TypeError:
+        return array("d", map(float, points))
+
+
+def check_range(values: Iterable[float]) -> None:
+    for value in values:
+        if not abs(value) <= MAX_COORDINATE:
+            raise Unreadable(f"the coordinate {value:g} is past the limit: finite and within 1e6")
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, Unreadable):
+        return str(error)
+    if isinstance(error, KeyError):
+        return f"the field {error!s:.60} is missing; add it, or check --format"
+    return f"a value is of the wrong kind ({error!s:.120}); fix it, or check --format"
+
+
+def _polygon(points: Floats, ends: Sequence[int], index: int) -> Floats:
+    return points[ends[index] : ends[index + 1]]

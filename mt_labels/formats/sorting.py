@@ -1,0 +1,117 @@
+"""Which of a source's files are labels, and in which format."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from .label_file import LabelFile, Unreadable
+from .names import PHOTO_SUFFIXES, name_pattern, names_labels, split_named, stem_of, without_affix
+from .record import Record
+from .registry import FORMATS
+
+_COMPANION = re.compile(
+    r"(?:read[-_ ]?me|licen[cs]e|copying|changelog|notes?|classes|filestate|rec_gt|requirements"
+    r"|manifest|rect_gt_.*)(?:\b.*)?",
+    re.I,
+)
+
+
+def recognise(file: LabelFile) -> str | None:
+    if file.head:
+        return next((name for name, format in FORMATS.items() if format.recognise(file)), None)
+    return None
+
+
+def sort_files(
+    files: Sequence[LabelFile], wanted: str | None
+) -> tuple[dict[str, list[LabelFile]], list[LabelFile], list[LabelFile]]:
+    """The files of each format, those that no format recognises, and those of unwanted formats."""
+    groups: dict[str, list[LabelFile]] = defaultdict(list)
+    unknown, unwanted = [], []
+    for file in files:
+        fits = wanted and file.head and FORMATS[wanted].recognise(file)
+        if name := wanted if fits else recognise(file):
+            (groups[name] if wanted in (None, name) else unwanted).append(file)
+        else:
+            unknown.append(file)
+    if wanted and not groups:
+        # The user knows better, and the reader can say what is wrong with each line.
+        forced = [file for file in files if len(files) == 1 or not is_companion(file)]
+        return {wanted: forced} if forced else {}, [], []
+    usual: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, group in groups.items():
+        for file in group:
+            if FORMATS[name].per_photo:
+                usual[file.folder + file.suffix][name] += 1
+                usual[file.suffix][name] += 1
+    only_blanks = not groups
+    strays = []
+    for file in unknown:
+        # An empty text file is a photo without text, in the format of the files around it.
+        around = usual[file.folder + file.suffix] or usual[file.suffix]
+        blank = not file.head and file.suffix in (".txt", ".gt", ".csv") and not is_companion(file)
+        if blank and (around or only_blanks):
+            alone = "msra-td500" if file.suffix == ".gt" else "icdar"
+            groups[around.most_common(1)[0][0] if around else alone].append(file)
+        else:
+            strays.append(file)
+    return groups, strays, unwanted
+
+
+def is_companion(file: LabelFile) -> bool:
+    """Whether this is a file that lies beside labels without being any: a README, a photo list."""
+    listed = [
+        line.lower().endswith(PHOTO_SUFFIXES) for line in file.first_lines[:-1] or file.first_lines
+    ]
+    return bool(_COMPANION.fullmatch(stem_of(file.name)) or (listed and all(listed)))
+
+
+def lost_labels(
+    strays: Sequence[LabelFile], records: Sequence[Record], photo_stems: set[str]
+) -> list[Record]:
+    """A failed record for each unrecognised file that was evidently meant as labels."""
+    if not strays:
+        return []
+    files = {record.file for record in records}
+    patterns = {name_pattern(file.name) for file in files}
+    beside = {file.folder + file.suffix for file in files}
+    per_photo = {r.file.folder + r.file.suffix for r in records if FORMATS[r.format].per_photo}
+    suffixes = {file.suffix for file in files if file.folder + file.suffix in per_photo}
+    lost = []
+    for file in strays:
+        stem, place = stem_of(file.name), file.folder + file.suffix
+        meant = (
+            name_pattern(file.name) in patterns
+            or (file.suffix in suffixes and without_affix(stem).casefold() in photo_stems)
+            or (place in per_photo and (not photo_stems or without_affix(stem) != stem))
+            or (place in beside and (names_labels(stem) or split_named(file.name)))
+        )
+        # Lists of names, one a line, are how several tools record their splits.
+        names_only = split_named(file.name) and all(
+            re.fullmatch(r"[\w./-]+", s) for s in file.first_lines
+        )
+        if meant and not is_companion(file) and not (names_only and file.suffix == ".txt"):
+            lost.append(unrecognised(file))
+    return lost
+
+
+def unrecognised(file: LabelFile) -> Record:
+    record = Record(file)
+    with record.at(None):
+        if file.head.startswith("MATLAB"):
+            raise Unreadable(
+                "a MATLAB file that is damaged, or neither Total-Text's nor SynthText's"
+            )
+        number, line = next(file.lines(), (None, ""))
+        if file.head.startswith(("{", "[")):
+            file.json("")
+        elif file.head.startswith("<"):
+            file.xml()
+        found = f"it starts with {line!r:.70}" if line else "it is empty"
+        remedy = (
+            "name its encoding with --encoding"
+            if "\0" in line
+            else ("fix it, name its format with --format, or move it away")
+        )
+        raise Unreadable(f"not in any known label format: {found}; {remedy}", number)
+    return record

@@ -1,0 +1,261 @@
+"""From samples to another tool's files."""
+
+import filecmp
+import os
+import re
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..alphabet import ALPHABET
+from ..errors import InputError
+from ..files import File, ZipMember, walk
+from ..sample import OnDemand, Sample
+from .frames import map_polygons, reframe
+from .record import IGNORE_TEXT, Format, Writer
+from .registry import FORMATS, format_name
+
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^\.')
+_LETTERS = frozenset(ALPHABET)
+
+
+@dataclass(frozen=True)
+class _Output:
+    path: Path
+    content: Callable[[], Iterable[str]] | File
+    """Makes the text, or is the photo to copy."""
+
+
+def write_dataset(
+    samples: Sequence[Sample],
+    out: str | os.PathLike[str],
+    format: str,
+    *,
+    copy_photos: bool = False,
+    decimals: int = 4,
+    overwrite: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[str]:
+    """Write labels or detections into the folder ``out``, with a folder for each split.
+
+    Returns a note for each thing that the format cannot hold.
+
+    Args:
+        out: For a format of one file, this may also be that file's name.
+        copy_photos: Copy the photos into ``images`` beside the labels. Otherwise the labels
+            point to where the photos are.
+        decimals: Coordinates are rounded to this many places.
+        overwrite: Replace files of the same names. The samples' own sources are never replaced.
+    """
+    name = format_name(format, writing=True)
+    target, out = FORMATS[name], Path(out)
+    assert target.writer
+    by_split = defaultdict(list)
+    for sample in samples:
+        by_split[sample.split].append(sample)
+    one_file = not target.per_photo and out.suffix.lower() == Path(target.writer.file).suffix
+    folder = out.parent if one_file else out
+    outputs: list[_Output] = []
+    for split, group in by_split.items() or [(None, [])]:
+        part = _safe(split) if split else ""
+        if one_file:
+            file = out.with_stem(f"{out.stem}_{part}") if part and len(by_split) > 1 else out
+            photos = folder / "images" / part
+        else:
+            file, photos = folder / part / target.writer.file, folder / part / "images"
+        outputs += _plan(group, file, photos if copy_photos else None, target, decimals)
+    everything = [sample for group in by_split.values() for sample in group]
+    _check(outputs, folder, everything, overwrite=overwrite, per_photo=target.per_photo)
+    folder.mkdir(parents=True, exist_ok=True)
+    for done, output in enumerate(outputs, 1):
+        _save(output)
+        if progress:
+            progress(done, len(outputs))
+    return list(_notes(everything, name, target, target.writer))
+
+
+def _plan(
+    samples: Sequence[Sample], file: Path, photos: Path | None, format: Format, decimals: int
+) -> Iterator[_Output]:
+    assert format.writer
+    dump = format.writer.dump
+    names = [_safe(sample.name) for sample in samples]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"two photos of one split are named {repeated[0]!r}; rename one")
+    places = []
+    for name, sample in zip(names, samples, strict=True):
+        photo = sample.image_path
+        suffix = Path(photo.name).suffix if photo else ".jpg"
+        own = name if name.lower().endswith(suffix.lower()) else name + suffix
+        if photo and photos:
+            yield _Output(photos / own, photo)
+            places.append(photos / own)
+        else:
+            places.append(
+                file.parent / own if photo is None or isinstance(photo, ZipMember) else photo
+            )
+
+    def prepared(index: int) -> Sample:
+        sample = reframe(samples[index], format.upright)
+        return map_polygons(sample, partial(_rounded, sample.name, decimals))
+
+    def text(first: int, count: int, folder: Path) -> Iterable[str]:
+        start = os.path.realpath(folder)
+        paths = [_relative(place, start) for place in places[first : first + count]]
+        return dump(
+            OnDemand(count, lambda index: prepared(first + index))
+            if count > 1
+            else [prepared(first)][:count]
+            if count
+            else [],
+            paths,
+        )
+
+    if not format.per_photo:
+        yield _Output(file, partial(text, 0, len(samples), file.parent))
+        return
+    for index, name in enumerate(names):
+        prefix = "gt" if samples[index].scores is None else "res"
+        inner = Path(name)
+        path = file.parent / inner.parent / file.name.format(prefix=prefix, name=inner.name)
+        yield _Output(path, partial(text, index, 1, path.parent))
+
+
+def _relative(photo: Path, folder: str) -> str:
+    real = os.path.join(os.path.realpath(photo.parent), photo.name)  # noqa: PTH118
+    return os.path.relpath(real, folder).replace(os.sep, "/")
+
+
+def _rounded(name: str, decimals: int, points: np.ndarray) -> np.ndarray:  # type: ignore[type-arg]
+    if not np.isfinite(points).all():
+        raise InputError(f"{name}: a coordinate is not a finite number")
+    return points.round(decimals)
+
+
+def _safe(name: str) -> str:
+    """A relative path that stays inside its folder and is legal on every system."""
+    parts = [part for part in re.split(r"[/\\]", name) if part.strip(". ")]
+    return "/".join(_UNSAFE.sub("_", part) for part in parts) or "_"
+
+
+def _check(
+    outputs: Sequence[_Output],
+    folder: Path,
+    samples: Sequence[Sample],
+    *,
+    overwrite: bool,
+    per_photo: bool,
+) -> None:
+    """Refuse before anything is written."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file; name a folder with --out")
+    for parent in {output.path.parent for output in outputs}:
+        if not parent.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{parent} is a link that leads out of {folder}; choose another --out")
+    taken = [output for output in outputs if os.path.lexists(output.path)]
+    own = (path for s in samples for path in (s.label_path, s.image_path) if path and taken)
+    sources = {os.path.realpath(path) for path in set(map(str, own))}
+    for output in taken:
+        if _is_unchanged(output):
+            continue
+        if os.path.realpath(output.path) in sources:
+            raise InputError(f"{output.path} is part of the source; choose another --out")
+        if not overwrite:
+            raise InputError(f"{output.path} exists; choose another --out, or pass --overwrite")
+    if per_photo:
+        # Left in place, such a file would put one photo into two splits.
+        planned = {str(output.path) for output in outputs}
+        names = {output.path.name for output in outputs if callable(output.content)}
+        for split in ("", "train", "val", "test"):
+            for path in map(str, walk(str(folder / split), 0) if (folder / split).is_dir() else ()):
+                if Path(path).name in names and str(Path(path)) not in planned:
+                    raise InputError(f"{path} is left from another split; choose an empty --out")
+
+
+def _is_unchanged(output: _Output) -> bool:
+    if not output.path.is_file():
+        return False
+    if isinstance(output.content, Path):
+        return filecmp.cmp(output.content, output.path, shallow=False)
+    with output.path.open("rb") as stream:
+        same = all(stream.read(len(piece)) == piece for piece in _pieces(output))
+        return same and not stream.read(1)
+
+
+def _pieces(output: _Output) -> Iterable[bytes]:
+    if callable(output.content):
+        return (piece.encode(errors="backslashreplace") for piece in output.content())
+    return [output.content.read_bytes()]
+
+
+def _save(output: _Output) -> None:
+    """Through a second name, so that a failure never leaves half a file that looks whole."""
+    output.path.parent.mkdir(parents=True, exist_ok=True)
+    draft = output.path.with_name(f".{os.getpid()}.part")
+    try:
+        if isinstance(output.content, Path):
+            if output.path.exists() and output.path.samefile(output.content):
+                return
+            shutil.copyfile(output.content, draft)
+        else:
+            with draft.open("wb") as stream:
+                stream.writelines(_pieces(output))
+        draft.replace(output.path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def _notes(samples: Sequence[Sample], name: str, format: Format, writer: Writer) -> Iterator[str]:
+    counts: Counter[str] = Counter()
+    for sample in samples:
+        for text, ignored in zip(sample.texts, sample.ignore.tolist(), strict=True):
+            counts["ignored"] += ignored
+            if text and not (ignored and text in (IGNORE_TEXT, "#", "*")):
+                counts["ignored texts" if ignored else "texts"] += 1
+                counts["line breaks"] += "\n" in text or "\r" in text
+                counts["marks"] += not ignored and (
+                    text.strip() == IGNORE_TEXT or (text, name) == ("*", "paddleocr")
+                )
+        counts["scores"] += 0 if sample.scores is None else len(sample.scores)
+        if sample.characters:
+            counts["characters"] += len(sample.characters)
+            counts["outside"] += sum(text not in _LETTERS for text in sample.characters.texts)
+        counts["frames"] += sample.image_path is None and sample.upright != format.upright
+        counts["sizes"] += sample.size is None
+    lost = {
+        "texts": "transcriptions: {} are left out",
+        "ignored": "ignored regions: {} are left out, so a trainer will take them for background",
+        "ignored texts": "the text of an ignored region: {} lose theirs",
+        "scores": "scores: {} are left out",
+        "characters": "character labels: {} are left out; coco holds them",
+        "line breaks": "line breaks in a text: {} texts lose theirs",
+    }
+    for what, note in lost.items():
+        if (
+            counts[what]
+            and what not in writer.holds
+            and (what in ("texts", "ignored", "scores", "characters") or "texts" in writer.holds)
+        ):
+            yield f"{name} cannot hold {note.format(f'{counts[what]:,}')}"
+    if counts["marks"] and "texts" in writer.holds:
+        yield f"{counts['marks']:,} texts are {name}'s own ignore mark, and will be read as ignored"
+    if counts["outside"] and "characters" in writer.holds:
+        yield (
+            f"{counts['outside']:,} characters are outside the 62 categories; they are kept under "
+            '"other_characters", which other tools do not read'
+        )
+    if counts["frames"]:
+        yield (
+            f"{counts['frames']:,} photos were not found, so their labels are not turned for "
+            f"{name} where a photo has an EXIF rotation; name their folder with --images"
+        )
+    if counts["sizes"] and name in ("coco", "mmocr", "labelme", "doctr"):
+        yield f"{counts['sizes']:,} photos have no known size, which other readers of {name} expect"
