@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 
 import numpy as np
 import shapely
@@ -71,7 +72,8 @@ def place(file: str | None, line: int | None, photo: str | None, index: int | No
     """``file:line`` where the line is known, and else the photo and the instance, from 0."""
     if file and line:
         return f"{file}:{line}"
-    inside = [photo, None if index is None else f"instance {index}"]
+    named = photo and PurePath(file or "").stem.endswith(photo)
+    inside = [None if named else photo, None if index is None else f"instance {index}"]
     return ", ".join(filter(None, [file, *inside]))
 
 
