@@ -1,0 +1,115 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+from .. import console
+from ..options import Encoding, Format, Images, Json, Root, SkipBad, Split
+
+
+def mine(
+    source: Annotated[
+        str, Argument(help="Word labels: a folder, file, zip, benchmark's name or cache.")
+    ],
+    out: Annotated[Path, Option(help="A new folder, or one that mine has written before.")],
+    model: Annotated[
+        Path | None, Option(help="A TextFuseNet run that proposes characters.")
+    ] = None,
+    candidates: Annotated[Path | None, Option(help="Any detector's COCO results.")] = None,
+    plain: Annotated[
+        bool, Option("--plain", help="The paper's rule alone: the next three default to off.")
+    ] = False,
+    deduplicate: Annotated[bool | None, Option(help="Keep one candidate for each glyph.")] = None,
+    order: Annotated[bool | None, Option(help="List characters along their word.")] = None,
+    align: Annotated[
+        bool | None, Option(help="Correct categories and reject extras by the transcription.")
+    ] = None,
+    min_score: Annotated[float, Option(help="A candidate's score must be over this.")] = 0.1,
+    min_share: Annotated[float, Option(help="Over this much of it must be in one word.")] = 0.8,
+    alphabet: Annotated[
+        str | None, Option(help="The characters of categories 2, 3, ... Default: 0-9, A-Z, a-z.")
+    ] = None,
+    hide_characters: Annotated[
+        bool,
+        Option("--hide-characters", help="Mine as if there were no true ones; score against them."),
+    ] = False,
+    save_candidates: Annotated[
+        Path | None, Option(help="Store the model's candidates, for --candidates.")
+    ] = None,
+    split: Split = None,
+    root: Root = None,
+    images: Images = None,
+    format: Format = None,
+    encoding: Encoding = "utf-8-sig",
+    skip_bad: SkipBad = False,
+    json: Json = False,
+) -> None:
+    """Find character labels for word labels, and write them as TextFuseNet's COCO."""
+    if (model is None) == (candidates is None):
+        raise BadParameter("give either --model RUN or --candidates results.json")
+
+    from mt_labels.alphabet import ALPHABET
+    from mt_labels.mining import Rules
+    from mt_labels.mining.dataset import mine_dataset
+
+    rules = Rules(
+        min_score=min_score,
+        min_share=min_share,
+        alphabet=ALPHABET if alphabet is None else alphabet,
+        deduplicate=not plain if deduplicate is None else deduplicate,
+        order=not plain if order is None else order,
+        align=not plain if align is None else align,
+    )
+    proposer: Any = candidates
+    if model is not None:
+        from mt_labels.trainer import load_detector
+
+        proposer = load_detector(model).propose_characters
+    with console.progress("Mining") as progress:
+        report = mine_dataset(
+            source,
+            proposer,
+            out,
+            rules=rules,
+            hide_characters=hide_characters,
+            save=save_candidates,
+            progress=progress,
+            split=split,
+            root=root,
+            images=images,
+            format=format,
+            encoding=encoding,
+            skip_bad=skip_bad,
+        )
+    if json:
+        return console.say_json(report)
+    _show(report)
+
+
+def _show(report: dict[str, Any]) -> None:
+    rows = [
+        ("Photos", report["photos"]),
+        ("Candidates", report["candidates"]),
+        ("  kept", report["kept"]),
+        ("    with the category corrected", report["corrected"]),
+        *((f"  rejected: {reason}", count) for reason, count in report["rejected"].items()),
+        ("Words", report["words"]),
+        ("  searched", report["words_searched"]),
+        ("  searched and transcribed", report["words_transcribed"]),
+        ("Transcribed characters outside the alphabet", report["outside_alphabet"]),
+        ("Coverage of the others", report["coverage"]),
+        ("Words with as many mined as transcribed", report["count_equals_length"]),
+        ("  counting only the alphabet", report["count_equals_expected"]),
+    ]
+    if truth := report["truth"]:
+        rows.append(("Hidden true characters", truth["characters"]))
+        rows += [(f"  {name} at IoU 0.5", truth[name]) for name in ("precision", "recall")]
+        rows.append(("  category accuracy", truth["category_accuracy"]))
+    console.say_table(
+        (name, f"{value:.1%}" if isinstance(value, float) else value)
+        for name, value in rows
+        if value is not None
+    )
+    for note in report["notes"]:
+        console.say(f"note: {note}")
+    console.say(f"Wrote {report['out']}")
