@@ -76,7 +76,7 @@ def tag(image: Image, polygons: Polygons, texts: Sequence[str], colour: Colour, 
             continue
         if (points.max(0) < 0).any() or (points.min(0) > picture.size).any():
             continue
-        text = " ".join(text.split())[:40]
+        text = legible(text)
         width, height = round(font(size).getlength(text) + 0.7 * size), round(1.3 * size)
         # On level text the leftmost of the top vertices wins.
         corner = points[np.argmin(points[:, 1] + 0.15 * points[:, 0])] - [0, height + 2]
@@ -86,6 +86,13 @@ def tag(image: Image, polygons: Polygons, texts: Sequence[str], colour: Colour, 
             pen.rounded_rectangle((x, y, x + width, y + height), size // 4, INK)
             pen.text((x + width / 2, y + height / 2), text, colour, font(size), anchor="mm")
     return np.array(picture)
+
+
+def legible(text: str) -> str:
+    """One short line in the letters that the bundled font has."""
+    line = " ".join(text.split())
+    plain = "".join(c if " " <= c <= "~" else "?" for c in line[:40])
+    return plain + "..." * (len(line) > 40)
 
 
 @cache

@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .. import console
+from ..options import Encoding, Format, Json, ShortSide, Split
+
+
+def viz(
+    image: Annotated[Path, Argument(help="A photo. With --cache, its name is enough.")],
+    labels: Annotated[
+        str | None, Option(help="A label file, folder or zip. Default: looked for near the photo.")
+    ] = None,
+    cache: Annotated[str | None, Option(help="Take labels and settings from this cache.")] = None,
+    model: Annotated[
+        Path | None, Option(help="Also show this run's detections; no labels are needed.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="A .png or .jpg. Default: NAME_sheet.png in this folder.")
+    ] = None,
+    short_side: ShortSide = None,
+    mu: Annotated[float | None, Option(help="Default: the cache's, or 0.5.")] = None,
+    stride: Annotated[int | None, Option(min=1, help="Default: the cache's, or 1.")] = None,
+    split: Split = None,
+    format: Format = None,
+    encoding: Encoding = "utf-8-sig",
+    json: Json = False,
+) -> None:
+    """Draw a photo's labels, every target made from them, and the reconstruction."""
+    from mt_labels.viz.sheet import check_destination
+    from mt_labels.viz.sources import sheet_of_photo
+
+    out = check_destination(out or f"{image.stem}_sheet.png")
+    detect = None
+    if model is not None:
+        from mt_labels.trainer import load_detector
+
+        detect = load_detector(model).detect
+    sheet = sheet_of_photo(
+        image,
+        labels=labels,
+        cache=cache,
+        detect=detect,
+        short_side=short_side,
+        mu=mu,
+        stride=stride,
+        split=split,
+        format=format,
+        encoding=encoding,
+    )
+    sheet.save(out)
+    report = sheet.report
+    if json:
+        return console.say_json({"out": out, **report})
+    rows = [
+        (f"{fate}: {reason}", count)
+        for fate, reasons in report.get("instances", {}).items()
+        for reason, count in reasons.items()
+    ]
+    counts = ("split_center_masks", "characters", "mined_characters")
+    rows += [(key.replace("_", " "), report[key]) for key in counts if report.get(key)]
+    if report.get("mean_iou") is not None:
+        rows.append(("mean IoU of the reconstruction", f"{report['mean_iou']:.3f}"))
+    if model is not None:
+        rows.append(("detections", report["detections"]))
+    if rows:
+        console.say_table(rows)
+    console.say(f"Wrote {out}")

@@ -1,0 +1,148 @@
+"""The sheet: one photo's labels, every target made from them, and the way back to polygons."""
+
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+from PIL.PngImagePlugin import PngInfo
+
+from ..arrays import Floats, Image, Polygons, Size
+from ..errors import InputError
+from ..geometry.overlap import overlaps
+from ..geometry.repair import repair_polygons
+from ..images import fit_size, rescale, resize
+from ..limits import MAX_PIXELS
+from ..outcome import FIRST_IGNORED, count_outcomes
+from ..reconstruction import Detections, reconstruct
+from ..sample import Sample
+from ..targets import make_targets
+from . import panels
+from .layout import Panel, arrange
+
+PANEL_SIDE = 540
+"""The side of a square with a panel's usual area. Dense small text gets up to twice that."""
+_SIGNATURE = "mt-labels sheet"
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    image: Image
+    report: dict[str, Any]
+    """The figures that the picture shows."""
+
+    def save(self, path: str | Path) -> None:
+        """Write a PNG or JPEG. The only file that this replaces is an earlier sheet."""
+        path = check_destination(path)
+        picture, data = PIL.Image.fromarray(self.image), BytesIO()
+        if path.suffix.lower() == ".png":
+            note = PngInfo()
+            note.add_text("comment", _SIGNATURE)
+            picture.save(data, "PNG", compress_level=1, pnginfo=note)
+        else:
+            picture.save(data, "JPEG", quality=88, subsampling=0, comment=_SIGNATURE)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data.getvalue())
+
+
+def check_destination(path: str | Path) -> Path:
+    path = Path(path)
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"{path}: a sheet's name must end in .png or .jpg")
+    if path.exists():
+        try:
+            with PIL.Image.open(path) as earlier:
+                comment = earlier.info.get("comment")
+        except (OSError, PIL.Image.DecompressionBombError):
+            comment = None
+        if comment not in (_SIGNATURE, _SIGNATURE.encode()):
+            raise InputError(f"{path} exists and is not a sheet; name another file with --out")
+    return path
+
+
+def draw_sheet(
+    photo: Image,
+    sample: Sample,
+    *,
+    short_side: int = 640,
+    mu: float = 0.5,
+    stride: int = 1,
+    detections: Detections | None = None,
+) -> Sheet:
+    """The targets that ``sample`` gives at these settings, drawn on its photo.
+
+    Polygons and ``detections`` are in the frame ``sample.size``, or else in that of ``photo``.
+    """
+    frame = sample.size or photo.shape[:2]
+    size = fit_size(frame, short_side)
+    if size[0] * size[1] > MAX_PIXELS:
+        raise InputError(
+            f"{sample.name}: {size[1]} x {size[0]} is over the limit of 250 megapixels; "
+            "use a smaller --short-side"
+        )
+    labelled = rescale(sample.polygons, frame, size)
+    targets = make_targets(labelled, size, sample.ignore, mu, stride)
+    words = repair_polygons(labelled)[0]
+    used = [words[row] for row in np.flatnonzero(targets.outcomes < FIRST_IGNORED)]
+    found = reconstruct(targets.center_mask, mu, stride)
+    ious = best_ious(used, found.polygons)
+
+    view = _view(photo, size, used)
+    text_mask, *masks = panels.mask_panels(view, words, targets)
+    first = [panels.labels_panel(view, words, sample.texts, targets)]
+    last = [panels.reconstruction_panel(view, used, found, ious)]
+    characters = sample.characters
+    if characters:
+        glyphs = rescale(characters.polygons, frame, size)
+        first.append(panels.characters_panel(view, glyphs, characters))
+    if detections is not None:
+        scaled = Detections(rescale(detections.polygons, frame, size), detections.scores)
+        last.append(panels.detections_panel(view, used, scaled))
+    if len(first + last) % 2:
+        first.append(text_mask)
+    shown = [*first, *masks, *panels.center_panels(view, words, targets), *last]
+    facts = f"{size[1]} x {size[0]}    mu {mu:g}    stride {stride}"
+    report = {
+        "name": sample.name,
+        "size": list(size),
+        "mu": mu,
+        "stride": stride,
+        "instances": count_outcomes(targets.outcomes),
+        "split_center_masks": int((targets.pieces > 1).sum()),
+        "characters": len(characters or ()),
+        "mined_characters": int(characters.mined.sum()) if characters else 0,
+        "mean_iou": float(ious.mean()) if len(used) else None,
+        "detections": None if detections is None else len(detections.polygons),
+    }
+    return Sheet(arrange(sample.name, facts, shown), report)
+
+
+def draw_detections(photo: Image, name: str, detections: Detections) -> Sheet:
+    """The sheet of a photo that has no labels: itself, and what a model finds in it."""
+    size = photo.shape[:2]
+    view = _view(photo, size, list(detections.polygons), side=1.5 * PANEL_SIDE)
+    shown = [Panel("Photo", "", view.photo), panels.detections_panel(view, [], detections)]
+    report = {"name": name, "size": list(size), "detections": len(detections.polygons)}
+    return Sheet(arrange(name, f"{size[1]} x {size[0]}", shown), report)
+
+
+def best_ious(labels: Polygons, found: Polygons) -> Floats:
+    """Each label's IoU with the found polygon that fits it best."""
+    pairs, ious = overlaps(labels, found), np.zeros(len(labels))
+    np.maximum.at(ious, pairs.first, pairs.iou)
+    return ious
+
+
+def _view(photo: Image, size: Size, words: list[Floats], side: float = PANEL_SIDE) -> panels.View:
+    scale = side / np.sqrt(size[0] * size[1])
+    # Twice the area over the perimeter is the thickness of a long ribbon.
+    outlines = [word.astype(np.float32) for word in words[:: len(words) // 200 + 1]]
+    heights = [2 * cv2.contourArea(o) / max(cv2.arcLength(o, True), 1e-6) for o in outlines]
+    height = 1.3 * float(np.median(heights)) if heights else size[0]
+    scale = np.clip(12 / max(height, 1e-6), scale, scale * 2 * PANEL_SIDE / side)
+    scale = min(scale, 2000 / max(size))
+    shown = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+    return panels.View(resize(photo, shown), size, height * scale)
