@@ -13,9 +13,10 @@ from typing import Any
 
 from ..errors import CacheError, InputError, LabelError, Problem
 from ..files import ZipMember
-from ..limits import MAX_PIXELS
+from ..limits import MAX_PIXELS, check_settings
 from ..outcome import count_outcomes
 from ..sample import Dataset, Sample
+from ..splits import split_validation
 from .job import Job, Result
 from .lock import lock
 from .manifest import MARKER_KEY, Manifest, Settings, check_writable, read_manifest, write_manifest
@@ -60,7 +61,7 @@ def build_cache(
     data = dataset if isinstance(dataset, Dataset) else Dataset(dataset, "")
     settings = _settings(data, short_side, mu, stride)
     if val_share is not None:
-        data = _with_validation(data, val_share, seed)
+        data = replace(data, samples=split_validation(data, val_share, seed))
     runs = _runs(data, settings.short_side)
     store = open_store(out, storage_options)
     check_writable(store)
@@ -100,8 +101,6 @@ def build_cache(
 
 
 def _settings(data: Dataset, short_side: int | None, mu: float, stride: int) -> Settings:
-    from ..targets import check_settings
-
     check_settings(mu, stride)
     if short_side is None:
         from ..formats import default_short_side
@@ -113,21 +112,6 @@ def _settings(data: Dataset, short_side: int | None, mu: float, stride: int) -> 
             f"not {short_side}"
         )
     return Settings(operator.index(short_side), float(mu), int(stride))
-
-
-def _with_validation(data: Dataset, share: float, seed: int) -> Dataset:
-    from ..splits import hold_out
-
-    samples = list(data)
-    splits = {sample.split for sample in samples}
-    if "val" in splits or not splits & {None, "train"}:
-        cause = "already have a val split" if "val" in splits else "have no training photos"
-        raise InputError(f"these labels {cause}; leave out --val-share")
-    held = hold_out([sample.name for sample in samples], share, seed)
-    for index, sample in enumerate(samples):
-        if sample.split in (None, "train"):
-            samples[index] = replace(sample, split="val" if held[index] else "train")
-    return replace(data, samples=samples)
 
 
 def _runs(samples: Sequence[Sample], short_side: int) -> list[range]:
@@ -249,6 +233,7 @@ def _summarise(
         split_masks=[place for result in results for place in result.split_masks],
         unlabelled=list(map(str, data.unlabelled)),
         skipped=skipped,
+        passed_over=list(map(str, data.passed_over)),
         skipped_instances=counts["skipped_instances"],
         photos_made=counts["photos_made"],
         targets_made=counts["targets_made"],

@@ -66,7 +66,7 @@ def _lease(store: Store) -> Iterator[Callable[[], None]]:
         nonlocal renewed
         now = time.time()
         lease = {"machine": _machine(), "pid": os.getpid(), "time": now}
-        store.write({key: json.dumps(lease).encode()})
+        store.write({key: [json.dumps(lease).encode()]})
         if time.time() - renewed < LEASE_SECONDS:
             renewed = now
 
@@ -83,7 +83,7 @@ def _lease(store: Store) -> Iterator[Callable[[], None]]:
                 if store.read(key) is not None:
                     announce()
 
-    store.write({MARKER_KEY: MARKER})
+    store.write({MARKER_KEY: [MARKER]})
     heart = threading.Thread(target=renew, daemon=True)
     heart.start()
     try:

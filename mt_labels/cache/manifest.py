@@ -36,7 +36,8 @@ class Manifest:
 
 def write_manifest(store: Store, manifest: Manifest) -> None:
     content = {"version": FORMAT_VERSION, **vars(manifest), "settings": asdict(manifest.settings)}
-    store.write({"zarr.json": group_document({"mt_labels": content, "crc32": _checksum(content)})})
+    document = group_document({"mt_labels": content, "crc32": _checksum(content)})
+    store.write({"zarr.json": [document]})
 
 
 def read_manifest(store: Store) -> Manifest:
@@ -84,14 +85,15 @@ def _marked(store: Store, document: bytes | None) -> bool:
 def _content(store: Store, document: bytes | None) -> dict[str, Any] | None:
     """The manifest's fields; None if it is absent or damaged."""
     try:
-        attributes = json.loads(document or b"")["attributes"]
-        content = attributes["mt_labels"]
+        group = json.loads(document or b"")
+        content = group["attributes"]["mt_labels"]
         if content["version"] > FORMAT_VERSION:
             raise CacheError(
                 f"{store.root} has cache format version {content['version']}, and this release "
                 f"knows up to version {FORMAT_VERSION}. Upgrade mt-labels, or build to a new path."
             )
-        if attributes["crc32"] != _checksum(content):
+        found = (group["zarr_format"], group["node_type"], group["attributes"]["crc32"])
+        if found != (3, "group", _checksum(content)):
             return None
     except (ValueError, KeyError, TypeError):
         return None

@@ -19,7 +19,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import CacheError
-from .store import PARTS, Store
+from .store import PARTS, Content, Store
 
 Record = dict[str, Array]
 """One photo's rows of each array."""
@@ -102,15 +102,15 @@ def write_part(store: Store, prefix: str, records: Sequence[Record]) -> str:
         arrays[array] = (example.dtype.str, example.shape[1:])
         files[f"{array}/zarr.json"] = _array_document(int(ends[-1]), *arrays[array])
         if ends[-1]:
-            chunks[_chunk(array, example.ndim)] = b"".join(row.data for row in rows)
+            chunks[_chunk(array, example.ndim)] = [row.data for row in rows]
     files["index/zarr.json"] = _array_document(len(index), index.dtype.str, index.shape[1:])
     files[_chunk("index", 3)] = index.tobytes()
     checksums = {file: zlib.crc32(data) for file, data in files.items()}
     document = group_document({"arrays": arrays, "crc32": checksums})
-    files |= chunks
     name = f"{prefix}-{_hash(document)}"
-    store.write({f"{PARTS}/{name}/{file}": data for file, data in files.items()})
-    store.write({f"{PARTS}/{name}/zarr.json": document})
+    contents: dict[str, Content] = {**chunks, **{file: [data] for file, data in files.items()}}
+    store.write({f"{PARTS}/{name}/{file}": pieces for file, pieces in contents.items()})
+    store.write({f"{PARTS}/{name}/zarr.json": [document]})
     return name
 
 

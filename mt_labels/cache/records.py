@@ -111,8 +111,8 @@ def encode_targets(targets: "Targets") -> Record:
 
 
 def decode_mask(runs: Array, column: int, size: Size, stride: int) -> Array:
-    """The center (1), text (2) or valid (3) mask."""
-    counts = runs[:, column]
+    """The center (1), text (2), valid (3) or GAP (4) mask."""
+    counts = runs[:, column] if column < 4 else stride**2 - (runs[:, 2] - runs[:, 1])
     values = counts.astype(np.uint8) if stride == 1 else counts.astype(np.float32) / stride**2
     return np.repeat(values, runs[:, 0]).reshape(-(-size[0] // stride), -1)
 
@@ -121,12 +121,12 @@ def decode_targets(rows: Rows, size: Size, settings: Settings) -> "Targets":
     from ..targets import Targets
 
     runs = rows("masks")
-    center, text, valid = (decode_mask(runs, k, size, settings.stride) for k in (1, 2, 3))
+    center, text, valid, gap = (decode_mask(runs, k, size, settings.stride) for k in (1, 2, 3, 4))
     outcomes, pieces = rows("outcomes").T
     return Targets(
         center_mask=center,
         text_mask=text,
-        gap_mask=1 - (text - center),
+        gap_mask=gap,
         valid_mask=valid,
         centers=rows("centers"),
         pmd=rows("pmd"),

@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +12,8 @@ from typing import Any
 from ..errors import CacheError, InputError
 
 Location = str | os.PathLike[str]
+Content = Sequence[bytes | memoryview]
+"""A file's bytes in pieces, so that a part's photos need not be copied to be joined."""
 PARTS = "parts"
 
 
@@ -30,14 +32,15 @@ class Folder:
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
 
-    def write(self, files: Mapping[str, bytes]) -> None:
+    def write(self, files: Mapping[str, Content]) -> None:
         """Each file appears whole or not at all."""
-        for key, data in files.items():
+        for key, pieces in files.items():
             path = Path(self.root, key)
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = Path(self.root, PARTS, f"draft-{uuid.uuid4().hex}")
             try:
-                draft.write_bytes(data)
+                with draft.open("wb") as stream:
+                    stream.writelines(pieces)
                 draft.replace(path)
             except BaseException:
                 draft.unlink(missing_ok=True)
@@ -72,9 +75,9 @@ class Remote:
             return system.cat_file(path, start=start or None, end=stop)
         return None
 
-    def write(self, files: Mapping[str, bytes]) -> None:
+    def write(self, files: Mapping[str, Content]) -> None:
         with self._connect() as (system, path):
-            system.pipe({f"{path}/{key}": data for key, data in files.items()})
+            system.pipe({f"{path}/{key}": b"".join(pieces) for key, pieces in files.items()})
 
     def names(self, key: str = "") -> list[str]:
         with self._connect(key) as (system, path), suppress(FileNotFoundError):

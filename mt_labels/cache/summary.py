@@ -32,6 +32,8 @@ class Summary:
     """Unusable places whose photos were left out."""
     skipped_instances: int
     """Readable instances that were left out because their photo was unusable."""
+    passed_over: Sequence[str] = ()
+    """Files in the source that might have been labels, but were not read as such."""
     photos_made: int = field(default=0, compare=False)
     """Photos that this build had to decode. The others were there from an earlier one."""
     targets_made: int = field(default=0, compare=False)

@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mt_labels.errors import InputError
+
+from .. import console
+from .. import options as opt
+
+
+def reconstruct(
+    sources: Annotated[
+        list[str], Argument(help="A cache, or .npy and .png maps, as files or folders.")
+    ],
+    out: Annotated[Path, Option(help="The folder for the polygons.")] = Path("reconstructed"),
+    to: Annotated[str, Option(help="The label format to write, as for convert.")] = "icdar",
+    split: opt.Split = None,
+    mu: Annotated[
+        float | None, Option(help="The mu that the maps were trained with. Default: 0.5.")
+    ] = None,
+    stride: Annotated[
+        int | None, Option(min=1, help="Input pixels per cell of the maps. Default: 1.")
+    ] = None,
+    threshold: Annotated[float, Option(help="Cells over this probability are text.")] = 0.5,
+    min_score: Annotated[float, Option(min=0, max=1, help="Drop polygons that score less.")] = 0,
+    rectangles: Annotated[
+        bool, Option("--rectangles", help="Write turned rectangles, not polygons.")
+    ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace files in --out that differ.")
+    ] = False,
+    json: opt.Json = False,
+) -> None:
+    """Grow center masks back into text polygons: a cache's own, or any model's maps."""
+    from mt_labels import maps
+    from mt_labels.cache import is_cache, open_cache
+    from mt_labels.formats import write_dataset
+    from mt_labels.formats.registry import format_name
+
+    to = format_name(to, writing=True)
+    caches = [source for source in sources if is_cache(source)]
+    if caches and len(sources) > 1:
+        raise InputError(f"{caches[0]} is a cache; give it alone, or give maps only")
+    if split and not caches:
+        raise InputError("only a cache has splits; leave out --split")
+    with console.progress("Reconstructing") as progress:
+        samples = maps.reconstruct_all(
+            open_cache(caches[0], split) if caches else maps.find_maps(list(map(Path, sources))),
+            mu=mu,
+            stride=stride,
+            threshold=threshold,
+            min_score=min_score,
+            rectangles=rectangles,
+            progress=progress,
+        )
+    notes = write_dataset(samples, out, to, overwrite=overwrite)
+    polygons = sum(len(sample.polygons) for sample in samples)
+    empty = [sample.name for sample in samples if not sample.polygons]
+    if json:
+        counts = {"photos": len(samples), "polygons": polygons, "empty": empty}
+        console.say_json({"out": out, "format": to, **counts, "notes": notes})
+        return
+    console.say(f"Wrote {polygons:,} polygons for {len(samples):,} photos to {out}, as {to}")
+    if empty:
+        console.say(f"Photos with no polygon: {len(empty):,}")
+    for note in notes:
+        console.say(f"Note: {note}")
