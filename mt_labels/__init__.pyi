@@ -1,6 +1,7 @@
 from .augmentation import augment as augment
 from .cache import build_cache as build_cache
 from .cache import open_cache as open_cache
+from .checks import check_dataset as check_dataset
 from .errors import CacheError as CacheError
 from .errors import InputError as InputError
 from .errors import LabelError as LabelError

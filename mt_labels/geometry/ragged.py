@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Ints, Polygons
 from ..errors import InputError
+from ..limits import MAX_COORDINATE
 
 
 def pack(polygons: Polygons) -> tuple[Floats, Ints]:
@@ -24,6 +25,18 @@ def pack(polygons: Polygons) -> tuple[Floats, Ints]:
     except (TypeError, ValueError):
         pass
     raise InputError("polygons must be a list of (K, 2) arrays of x, y; put a single one in a list")
+
+
+def pack_finite(polygons: Polygons) -> tuple[Floats, Ints]:
+    """`pack`, refusing coordinates that are not finite or are past the limit."""
+    points, offsets = pack(polygons)
+    bad = np.flatnonzero(~(np.abs(points) <= MAX_COORDINATE))
+    if len(bad):
+        raise InputError(
+            f"polygon {np.searchsorted(offsets, bad[0] // 2, 'right') - 1} has the coordinate "
+            f"{points.flat[bad[0]]}; coordinates must be finite and within {MAX_COORDINATE:,.0f}"
+        )
+    return points, offsets
 
 
 def unpack(values: Array, offsets: Ints) -> list[Array]:

@@ -1,0 +1,150 @@
+"""The MT paper's centre points (Eq. 7, 9), PMD (Eq. 8) and rays (Eq. 10)."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, Floats, Ints, Polygons
+from ..errors import InputError
+from ..jit import kernel
+from .ragged import pack_finite
+from .rings import extent, sort_part, squared_distance
+
+RAY_DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
+RAY_DIRECTIONS = RAY_DIRECTIONS / np.linalg.norm(RAY_DIRECTIONS, axis=1, keepdims=True)
+"""(8, 2): ray k points along (cos, sin) of k x 45 degrees, so 0 is right and 2 is down."""
+
+
+def center_points(polygons: Polygons, count: int = 5, longer_side: bool = False) -> Floats:
+    """(N, count, 2) centres, evenly spaced across each polygon: at 10, 30, ... 90% for five.
+
+    Each is the midpoint of the longest vertical chord inside the polygon; of equal chords, the
+    upper. With ``longer_side``, polygons taller than wide are scanned from top to bottom instead.
+
+    >>> center_points([[(0, 0), (100, 0), (100, 20), (0, 20)]], count=2).tolist()
+    [[[25.0, 10.0], [75.0, 10.0]]]
+    """
+    check_count(count)
+    return _all_centers(*pack_finite(polygons), count, bool(longer_side))
+
+
+def pmd(polygons: Polygons, centers: ArrayLike) -> Floats:
+    """(N, C) least distances from the (N, C, 2) centres to their polygon's edges."""
+    return _measure(polygons, centers)[0]
+
+
+def cast_rays(polygons: Polygons, centers: ArrayLike) -> Floats:
+    """(N, C, 8) distances from the (N, C, 2) centres to where each ray first meets the contour.
+
+    A ray from outside that never meets it has length 0.
+    """
+    return _measure(polygons, centers)[1]
+
+
+def check_count(count: int) -> None:
+    if not isinstance(count, int | np.integer) or not 1 <= count <= 1000:
+        raise InputError(f"count, the centres per polygon, must be from 1 to 1,000, not {count}")
+
+
+def _measure(polygons: Polygons, centers: ArrayLike) -> tuple[Floats, Floats]:
+    points, offsets = pack_finite(polygons)
+    centers = np.ascontiguousarray(centers, np.float64)
+    if centers.ndim != 3 or centers.shape[::2] != (len(offsets) - 1, 2):
+        raise InputError(f"centers must have shape ({len(offsets) - 1}, C, 2), not {centers.shape}")
+    return _all_distances(points, offsets, centers)
+
+
+@kernel
+def _all_centers(points: Floats, offsets: Ints, count: int, longer_side: bool) -> Floats:
+    centers = np.empty((len(offsets) - 1, count, 2))
+    for i in range(len(centers)):
+        ring = points[offsets[i] : offsets[i + 1]]
+        for c in range(count):
+            centers[i, c, 0], centers[i, c, 1] = center_at(ring, (c + 0.5) / count, longer_side)
+    return centers
+
+
+@kernel
+def _all_distances(points: Floats, offsets: Ints, centers: Floats) -> tuple[Floats, Floats]:
+    least = np.empty(centers.shape[:2])
+    rays = np.empty((len(centers), centers.shape[1], 8))
+    for i in range(len(centers)):
+        ring = points[offsets[i] : offsets[i + 1]]
+        for c in range(centers.shape[1]):
+            least[i, c] = distance_to(ring, centers[i, c, 0], centers[i, c, 1])
+            rays_from(ring, centers[i, c, 0], centers[i, c, 1], rays[i, c])
+    return least, rays
+
+
+@kernel
+def center_at(ring: Floats, share: float, longer_side: bool) -> tuple[float, float]:
+    """The centre at that share of the ring's width."""
+    (low, high), (top, bottom) = extent(ring, 0), extent(ring, 1)
+    size = max(high - low, bottom - top)
+    axis = np.int64(longer_side and bottom - top > high - low)
+    if axis:
+        low, high, top, bottom = top, bottom, low, high
+    at = low + share * (high - low)
+    # A chord must be inside just before and just after the line. Else it could run along an
+    # edge, and a shape and its mirror image would differ.
+    count, nudge = len(ring), 1e-10 * size + 1e-14 * abs(at)
+    cuts = np.empty(2 * count)
+    before, after = 0, count
+    for i in range(count):
+        a, b = ring[i - 1, axis] - at, ring[i, axis] - at
+        crosses_before, crosses_after = (a < -nudge) != (b < -nudge), (a <= nudge) != (b <= nudge)
+        if crosses_before or crosses_after:
+            along = min(max(a / (a - b), 0.0), 1.0)
+            cut = ring[i - 1, 1 - axis] + along * (ring[i, 1 - axis] - ring[i - 1, 1 - axis])
+            if crosses_before:
+                cuts[before] = cut
+                before += 1
+            if crosses_after:
+                cuts[after] = cut
+                after += 1
+    i, j = np.int64(0), count
+    sort_part(cuts, i, before)
+    sort_part(cuts, j, after)
+    longest, middle = -1.0, (top + bottom) / 2
+    while i < before and j < after:
+        start, stop = max(cuts[i], cuts[j]), min(cuts[i + 1], cuts[j + 1])
+        if stop >= start and stop - start > longest + 10 * nudge:
+            longest, middle = stop - start, (start + stop) / 2
+        if cuts[i + 1] < cuts[j + 1]:
+            i += 2
+        else:
+            j += 2
+    return (middle, at) if axis else (at, middle)
+
+
+@kernel
+def distance_to(ring: Floats, x: float, y: float) -> float:
+    least = np.inf
+    for i in range(len(ring)):
+        to_edge = squared_distance(x, y, ring[i - 1, 0], ring[i - 1, 1], ring[i, 0], ring[i, 1])
+        least = min(least, to_edge)
+    return math.sqrt(least)
+
+
+@kernel
+def rays_from(ring: Floats, x: float, y: float, rays: Array) -> None:
+    for k in range(4):
+        ux, uy = RAY_DIRECTIONS[k, 0], RAY_DIRECTIONS[k, 1]
+        ahead = behind = np.inf
+        ax = ay = side_a = 0.0
+        for i in range(-min(len(ring), 1), len(ring)):
+            bx, by = ring[i, 0] - x, ring[i, 1] - y
+            side_b = ux * by - uy * bx
+            if abs(side_b) < 1e-9:  # Rounding must not decide whether a ray touches a vertex.
+                side_b = 0.0
+            if i >= 0 and side_a * side_b <= 0 and side_a != side_b:
+                along = side_a / (side_a - side_b)
+                reach = (ax + along * (bx - ax)) * ux + (ay + along * (by - ay)) * uy
+                if reach >= 0:
+                    ahead = min(ahead, reach)
+                if reach <= 0:
+                    behind = min(behind, -reach)
+            ax, ay, side_a = bx, by, side_b
+        rays[k] = ahead if ahead < np.inf else 0.0
+        rays[k + 4] = behind if behind < np.inf else 0.0
