@@ -47,7 +47,8 @@ def read_image(photo: File | str, *, upright: bool = False, size: Size | None = 
     original = photo_size(photo, upright=upright)
     with _reading(photo):
         image = _decode(photo.read_bytes(), original, size or original, upright)
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
+    cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
+    return image
 
 
 def fit_photo(data: bytes, short_side: int, *, upright: bool = False) -> tuple[bytes, Size, Size]:
@@ -69,7 +70,8 @@ def fit_photo(data: bytes, short_side: int, *, upright: bool = False) -> tuple[b
 def decode_image(data: bytes | Array) -> Image:
     """The stored pixels of an encoded image that is known to be sound, as RGB."""
     image = _imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
+    cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
+    return image
 
 
 def encode_image(image: Image, suffix: str = ".png", *, quality: int = 95) -> bytes:
@@ -120,7 +122,9 @@ def _header(stream: IO[bytes], upright: bool) -> tuple[Size, bool]:
         if height * width > MAX_PIXELS:
             raise InputError(f"{width} x {height} is over the limit of 250 megapixels")
         jpeg = header.format == "JPEG" and header.mode in ("RGB", "L")
-        turn = header.getexif().get(_EXIF_ORIENTATION, 1) if upright or jpeg else 1
+        # Pillow and OpenCV both turn a TIFF by themselves, whatever they are told.
+        tagged = jpeg or (upright and header.format != "TIFF")
+        turn = header.getexif().get(_EXIF_ORIENTATION, 1) if tagged else 1
     size = (width, height) if upright and turn in (5, 6, 7, 8) else (height, width)
     return size, jpeg and turn == 1
 

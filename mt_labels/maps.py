@@ -154,7 +154,8 @@ def _read_npy(path: Path) -> Array:
 
 def _read_png(path: Path) -> Array:
     photo_size(path)
-    values = cv2.imdecode(np.frombuffer(path.read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED)
+    data = np.frombuffer(path.read_bytes(), np.uint8)
+    values: Array | None = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
     if values is None:
         raise InputError(f"{path}: the map is truncated or damaged")
     if values.ndim == 2:

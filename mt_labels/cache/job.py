@@ -16,7 +16,7 @@ from ..images import fit_photo, read_photo_bytes, rescale
 from ..sample import Sample
 from .manifest import Settings
 from .parts import DamageError, Record, load_part, write_part
-from .records import encode_labels, encode_targets
+from .records import encode_labels, encode_targets, split_points
 from .store import Store
 
 PHOTOS_VERSION = 1
@@ -145,7 +145,7 @@ def _label_record(sample: Sample, photo: Record, settings: Settings, old: _Shelf
     # Imported here, so that a build with nothing to do does not wait for numba.
     from ..targets import make_targets
 
-    polygons = rescale(sample.polygons, original, size)
+    polygons = rescale(split_points(labels["points"], labels["instances"][:, 0]), original, size)
     targets = make_targets(polygons, size, sample.ignore, settings.mu, settings.stride)
     return {"key": np.frombuffer(key, np.uint8), **labels, **encode_targets(targets)}
 

@@ -44,6 +44,7 @@ def encode_labels(sample: Sample, original_size: Size, size: Size) -> Record:
         "scores": None if sample.scores is None else np.asarray(sample.scores).tolist(),
         "character_texts": None if found is None else list(found.texts),
         "label_path": sample.label_path and str(sample.label_path),
+        "image_id": sample.image_id,
         "image_path": str(photo.archive if isinstance(photo, ZipMember) else photo),
         "zip_member": photo.member if isinstance(photo, ZipMember) else None,
     }
@@ -68,7 +69,7 @@ def decode_labels(rows: Rows, info: dict[str, Any], name: str, split: str | None
         photo = ZipMember(Path(info["image_path"]), info["zip_member"])
     return Sample(
         name,
-        _polygons(rows("points"), vertices),
+        split_points(rows("points"), vertices),
         info["texts"],
         ignore != 0,
         split=split,
@@ -79,6 +80,7 @@ def decode_labels(rows: Rows, info: dict[str, Any], name: str, split: str | None
         marks=info["marks"],
         label_path=info["label_path"],
         lines=lines.tolist(),
+        image_id=info.get("image_id"),
     )
 
 
@@ -87,7 +89,7 @@ def decode_characters(rows: Rows, info: dict[str, Any]) -> Characters | None:
         return None
     vertices, words, ignore, mined, scores = rows("characters").T
     return Characters(
-        _polygons(rows("character_points"), vertices),
+        split_points(rows("character_points"), vertices),
         info["character_texts"],
         words.astype(np.int64),
         ignore != 0,
@@ -140,5 +142,5 @@ def decode_targets(rows: Rows, size: Size, settings: Settings) -> "Targets":
     )
 
 
-def _polygons(points: Floats, vertices: Array) -> list[Floats]:
+def split_points(points: Floats, vertices: Array) -> list[Floats]:
     return unpack(points, np.concatenate([[0], vertices.cumsum()]).astype(np.int64))

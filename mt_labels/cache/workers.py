@@ -10,12 +10,17 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from queue import SimpleQueue
 
+from ..arrays import Floats, Ints
 from ..errors import CacheError
+from ..geometry.ragged import pack
+from ..sample import OnDemand
 from .job import Job, Result, run_job
 
 Runner = Callable[[Iterable[tuple[int, Job]]], Iterator[tuple[int, Result]]]
@@ -41,10 +46,10 @@ def local_runner(processes: int) -> Iterator[Runner]:
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
     def ask(job: Job) -> Result:
-        worker = idle.get()
+        message, worker = _pickled(job), idle.get()
         assert worker.stdin and worker.stdout
         try:
-            pickle.dump(job, worker.stdin)
+            worker.stdin.write(message)
             worker.stdin.flush()
             answer = pickle.load(worker.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -84,7 +89,7 @@ def cluster_runner(address: str) -> Iterator[Runner]:
 
         try:
             yield lambda jobs: _in_turn(
-                jobs, lambda job: pool.submit(_run_pickled, pickle.dumps(job)), window
+                jobs, lambda job: pool.submit(_run_pickled, _pickled(job)), window
             )
         except KilledWorker:
             raise CacheError(f"Dask workers keep dying on the same photos. {_RESUME}") from None
@@ -115,6 +120,24 @@ def serve() -> None:
             answer = error
         pickle.dump(answer, answers)
         answers.flush()
+
+
+def _pickled(job: Job) -> bytes:
+    """With the polygons packed: one array each would make this process the bottleneck."""
+    samples = []
+    for sample in job.samples:
+        found = sample.characters
+        found = found and replace(found, polygons=_packed(found.polygons))
+        samples.append(replace(sample, polygons=_packed(sample.polygons), characters=found))
+    return pickle.dumps(replace(job, samples=samples))
+
+
+def _packed(polygons: Sequence[Floats]) -> Sequence[Floats]:
+    return OnDemand(len(polygons), partial(_polygon, *pack(polygons)))
+
+
+def _polygon(points: Floats, offsets: Ints, index: int) -> Floats:
+    return points[offsets[index] : offsets[index + 1]]
 
 
 def _run_pickled(job: bytes) -> Result:
