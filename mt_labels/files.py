@@ -11,6 +11,7 @@ from typing import IO, Literal
 
 from .errors import InputError
 
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 """What reading a file can raise. An encrypted or oddly compressed member gives RuntimeError."""
 _BOMB_BYTES = 100_000_000

@@ -12,7 +12,7 @@ from ..arrays import Floats
 from ..sample import Characters, Sample
 from .coco_annotation import Annotation, add_word, parse_annotations
 from .coco_results import Results, read_results
-from .dumping import bounds, flat, json_list, score_field, to_json
+from .dumping import bounds, flat, json_list, score_field, size_fields, to_json
 from .label_file import LabelFile, Unreadable
 from .record import Format, Record, Shapes, Writer, each_file
 from .shapes import words_of
@@ -99,11 +99,7 @@ def dump(samples: Sequence[Sample], photos: Sequence[str]) -> Iterator[str]:
             categories.append({"id": key, "name": letter_of(key), "supercategory": "text"})
     yield f'{{"info": {{}},\n"categories": {to_json(categories)},\n"images": '
     yield from json_list(
-        {
-            "id": key,
-            "file_name": photo,
-            **dict(zip(("height", "width"), sample.size or (), strict=False)),
-        }
+        {"id": key, "file_name": photo, **size_fields(sample)}
         for key, sample, photo in zip(ids, samples, photos, strict=True)
     )
     others: list[dict[str, Any]] = []
@@ -175,5 +171,6 @@ FORMAT = Format(
         "annotations.json",
         dump,
         frozenset({"texts", "ignored", "ignored texts", "scores", "characters", "line breaks"}),
+        wants_size=True,
     ),
 )

@@ -1,7 +1,8 @@
 """One COCO annotation, as label files, results lists and MMOCR 0.x all have it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from .shapes import bezier_pair, box, enclose, turn
 
 TEXT_KEYS = ("text", "transcription", "utf8_string", "Text", "Transcription")
 _IGNORE_KEYS = ("iscrowd", "ignore", "difficult", "illegible", "illegibility")
+_IGNORE_CLASS = re.compile(r"###|_*ignored?_*|illegible|unreadable|do_?n.?t.?care", re.I)
 _ABCNET_UNKNOWN = 95
 
 
@@ -96,6 +98,11 @@ def mark_in(fields: Mapping[str, Any], *, crowd: bool = True) -> str:
         if key in fields and fields[key] in (1, "1", "true", "True"):
             return key
     return "illegible" if fields.get("legibility") == "illegible" else ""
+
+
+def class_mark(classes: Iterable[str]) -> str:
+    """The first class name that means "leave this out"."""
+    return next((name for name in classes if _IGNORE_CLASS.fullmatch(name)), "")
 
 
 def _shape(fields: Mapping[str, Any]) -> tuple[Any, Mask | None]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..sample import Sample
+from .record import IGNORE_TEXT
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -30,6 +31,14 @@ def bounds(values: list[float]) -> list[float]:
 
 def score_field(sample: Sample, index: int, key: str = "score") -> dict[str, float]:
     return {} if sample.scores is None else {key: float(sample.scores[index])}
+
+
+def size_fields(sample: Sample) -> dict[str, int]:
+    return {"height": int(sample.size[0]), "width": int(sample.size[1])} if sample.size else {}
+
+
+def text_or_mark(sample: Sample, index: int) -> str:
+    return IGNORE_TEXT if sample.ignore[index] else sample.texts[index]
 
 
 def json_list(items: Iterable[Any]) -> Iterator[str]:

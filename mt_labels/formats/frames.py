@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Polygons
 from ..errors import InputError
 from ..files import READ_ERRORS, File
+from ..geometry.ragged import pack, unpack
 from ..sample import Sample
 
 # Per EXIF orientation: mirror the stored x, mirror the stored y, then swap the axes.
@@ -57,10 +58,9 @@ def reframe(sample: Sample, upright: bool, photo: File | None = None) -> Sample:
 
 def map_polygons(sample: Sample, change: Callable[[Floats], Floats]) -> Sample:
     """The sample with ``change`` applied to the points of its words and of its characters."""
-    from ..geometry.ragged import pack, unpack
 
-    def changed(polygons: object) -> list[Floats]:
-        points, offsets = pack(polygons)  # type: ignore[arg-type]
+    def changed(polygons: Polygons) -> list[Floats]:
+        points, offsets = pack(polygons)
         return unpack(change(points), offsets)
 
     characters = sample.characters and replace(

@@ -11,9 +11,9 @@ from functools import partial
 from typing import NamedTuple
 
 from ..sample import Sample
-from .dumping import flat
+from .dumping import flat, text_or_mark
 from .label_file import LabelFile, Unreadable
-from .record import IGNORE_TEXT, Format, Options, Record, Writer
+from .record import Format, Options, Record, Writer
 from .shapes import box
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -214,7 +214,7 @@ def _malformed(line: Line, expected: str) -> Unreadable:
 def dump(samples: Sequence[Sample], photos: Sequence[str]) -> Iterator[str]:
     (sample,) = samples
     for i, polygon in enumerate(sample.polygons):
-        text = IGNORE_TEXT if sample.ignore[i] else re.sub(r"[\r\n]+", " ", sample.texts[i])
+        text = re.sub(r"[\r\n]+", " ", text_or_mark(sample, i))
         fields = list(map(str, flat(polygon))) or ["0", "0"]
         if sample.scores is not None:
             fields.append(f"{sample.scores[i]:.6f}")

@@ -11,8 +11,10 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ..files import READ_ERRORS, Entry, as_file
+from .names import stem_of, without_affix
 
 _HEAD = 1 << 16
+LINE = "\0line"
 BLANK = " \t\ufeff\x1a\xa0,;"
 """A line of only these is empty: spreadsheets save empty rows as separators."""
 
@@ -33,6 +35,7 @@ class LabelFile:
         self.path = posix(entry)
         self.folder, _, self.name = self.path.rpartition("/")
         self.suffix = "." + self.name.rpartition(".")[2].lower()
+        self.stem = without_affix(stem_of(self.name))
         self._whole: bytes | None = None
 
     @cached_property
@@ -81,10 +84,18 @@ class LabelFile:
             if line.strip(BLANK):
                 yield number, line.strip(" \t\ufeff\x1a\xa0")
 
-    def json(self, key: str) -> tuple[Any, Iterator[int]]:
-        """The document, and the line of each use of ``key`` in it."""
+    def json(self, *keys: str) -> Any:
+        """The document. Each object that has one of ``keys`` gains that key's line, as `LINE`."""
         text = self.text()
-        return parse_json(text), lines_of(key, text)
+        lines = [(key, lines_of(key, text)) for key in keys]
+
+        def stamp(item: dict[Any, Any]) -> dict[Any, Any]:
+            for key, numbers in lines:
+                if key in item:
+                    item[LINE] = next(numbers)
+            return item
+
+        return parse_json(text, hook=stamp)
 
     def xml(self) -> tuple[Element, dict[Element, int]]:
         """The root, and the line of each element."""

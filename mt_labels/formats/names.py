@@ -1,15 +1,19 @@
 """What the names of files and folders say: which photo, which split, labels or photos."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
+from ..files import PHOTO_SUFFIXES
+
 LABEL_SUFFIXES = (".txt", ".gt", ".csv", ".tsv", ".json", ".jsonl", ".xml", ".mat")
 _SUFFIXES = PHOTO_SUFFIXES + LABEL_SUFFIXES
 _AFFIX = re.compile(r"^(?:poly_gt|rect_gt|gt|res|det|pred)_(?=.)|(?<=.)_gt$", re.I)
 _ZEROS = re.compile(r"(?<!\d)0+(?=\d)")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_ADDRESS = re.compile(r"\w\w+://|/data/(?:upload|local-files)/")
 _SPLITS = {
     **dict.fromkeys(("train", "training", "trainval", "trainset"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "valset"), "val"),
@@ -20,7 +24,10 @@ _LABEL_WORD = re.compile(
     r"(?:gt|label|ann|anno|annot|annotation|groundtruth|truth|txt|json|xml|mat|polygon|instance)s?"
     r"|labelme|ground|format"
 )
-_FILLER_WORD = re.compile(r"data|dataset|set|split|part|batch|full|all|task|v|text|det|word")
+_FILLER_WORD = re.compile(
+    r"data|dataset|set|split|part|batch|full|all|task|v|text|det|word|my|raw|original|curve"
+    r"|ch|challenge|ctw|icdar|localization|transcription"
+)
 
 
 def stem_of(path: str) -> str:
@@ -51,6 +58,16 @@ def pairing_key(name: str) -> str:
     return _ZEROS.sub("", name[: name.rfind("/") + 1] + stem).casefold()
 
 
+def clean_reference(reference: str) -> str:
+    """A photo's path from a Windows path, a URL, or Label Studio's ``?d=`` address."""
+    if _ADDRESS.match(reference):
+        with suppress(ValueError):
+            address = urlsplit(reference)
+            local = re.search(r"(?:^|&)d=([^&]*)", address.query)
+            reference = unquote(local[1] if local else address.path, errors="surrogateescape")
+    return reference.replace("\\", "/")
+
+
 def name_pattern(path: str) -> str:
     """The same for the files of one series: ``gt_img_#.txt``."""
     return re.sub(r"\d+", "#", path).lower()
@@ -58,20 +75,17 @@ def name_pattern(path: str) -> str:
 
 @lru_cache(maxsize=4096)
 def split_named(name: str) -> str | None:
-    """The split that one file or folder name stands for: ``train_images``, not ``train station``."""
+    """The split that a file or folder is named for: ``train_images``, not ``train station``."""
     words = _words(name)
     found = {_SPLITS[word] for word in words if word in _SPLITS}
     if name.lower() == "gt_ctw1500":
         return "test"
     if len(found) != 1:
         return "train" if found == {"train", "val"} else None
-    known = [
-        word in _SPLITS or any(p.fullmatch(word) for p in (_PHOTO_WORD, _LABEL_WORD, _FILLER_WORD))
-        for word in words
-    ]
+    odd = odd_words(name)
     is_file = name.lower().endswith((*LABEL_SUFFIXES, ".zip"))
-    inner = words[0] not in _SPLITS and sum(known) > 1
-    return found.pop() if is_file or all(known) or inner or words[-1] in _SPLITS else None
+    inner = words[0] not in _SPLITS and sum(word not in odd for word in words) > 1
+    return found.pop() if is_file or not odd or inner or words[-1] in _SPLITS else None
 
 
 @lru_cache(maxsize=4096)
@@ -91,6 +105,14 @@ def names_photos(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def names_labels(name: str) -> bool:
     return any(map(_LABEL_WORD.fullmatch, _words(name)))
+
+
+@lru_cache(maxsize=4096)
+def odd_words(name: str) -> frozenset[str]:
+    """The words that make a folder someone's own: ``receipts`` in ``receipts_train_images``."""
+    usual = _PHOTO_WORD, _LABEL_WORD, _FILLER_WORD
+    words = (word for word in _words(name.removesuffix(".zip")) if word not in _SPLITS)
+    return frozenset(word for word in words if not any(p.fullmatch(word) for p in usual))
 
 
 def _words(name: str) -> list[str]:

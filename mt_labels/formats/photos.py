@@ -4,19 +4,19 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import unquote
 
 from ..errors import InputError
-from ..files import Entry, children, is_zip, walk
+from ..files import PHOTO_SUFFIXES, Entry, children, is_zip, walk
 from .label_file import posix
 from .names import (
-    PHOTO_SUFFIXES,
     names_labels,
     names_photos,
+    odd_words,
     pairing_key,
     split_named,
     split_of,
@@ -24,200 +24,188 @@ from .names import (
 )
 from .record import Record
 
+Rank = tuple[int, ...]
+Key = Callable[[str], str]
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-(?=.)")
 _CLIMB = 3
-
-
-def clean_reference(reference: str) -> str:
-    """A photo's path from a Windows path, a URL, or Label Studio's ``?d=`` address."""
-    reference = reference.replace("\\", "/")
-    if re.match(r"\w\w+://|/data/(?:upload|local-files)/", reference):
-        with suppress(ValueError):
-            address = urlsplit(reference)
-            return (
-                parse_qs(address.query.replace("+", "%2B"))
-                .get("d", [unquote(address.path)])[0]
-                .replace("\\", "/")
-            )
-    return reference
-
-
-def loose_key(stem: str) -> str:
-    """A name without what uploading does to it: a random prefix, and ``_`` for spaces."""
-    return re.sub(r"[\s_()]+", "_", _UPLOAD_PREFIX.sub("", unquote(stem))).strip("_").casefold()
+_DIRECT = (1,)
+"""Above every rank of a match by name."""
 
 
 class PhotoIndex:
-    """The photos of some folders, by path and by name."""
+    """The photos of some folders, by path and by name. Splits are read from ``top`` down."""
 
     def __init__(self, entries: Iterable[Entry], top: str) -> None:
         self.top = top
-        self.entries = {
-            path: entry
-            for entry in entries
-            if (path := posix(entry)).lower().endswith(PHOTO_SUFFIXES)
-        }
-        self._tables: dict[object, dict[str, list[str]]] = {}
+        paths = ((posix(entry), entry) for entry in entries)
+        self.entries = {path: e for path, e in paths if path.lower().endswith(PHOTO_SUFFIXES)}
+        self._tables: dict[tuple[Key, bool], dict[str, list[str]]] = {}
+
+    def split(self, path: str) -> str | None:
+        return split_of(path.rpartition("/")[0], self.top)
+
+    def find(self, record: Record, *, follow_paths: bool) -> tuple[Rank, list[str]]:
+        """The photos that fit a record best, and how well they do."""
+        given = record.reference or record.hint
+        # A hint to another name is stale where a photo is named like the label file.
+        trusted = given and (record.reference or stem_of(given) == stem_of(record.file.name))
+        if trusted and follow_paths and (path := self._at(record)):
+            return _DIRECT, [path]
+        tries: list[tuple[Key, str]] = []
+        if record.reference is None:
+            own, bare = (f"{record.file.folder}/{n}" for n in (record.file.name, record.file.stem))
+            tries += [(str.casefold, given if trusted and given else own), (str.casefold, bare)]
+        if given:
+            tries += [(str.casefold, given), (_upload_key, given)]
+        if record.reference is None:
+            tries.append((pairing_key, own))
+        for attempt, (key, wanted) in enumerate(tries if self.entries else ()):
+            paths = self._table(key, False).get(key(stem_of(wanted)), [])
+            if len(paths) > 8:
+                # Thousands of folders may each hold a 0001.jpg.
+                paths = self._table(key, True).get(_nested(key, wanted), paths)
+            named = wanted is given
+            ranks = {p: rank for p in paths if (rank := self._rank(record, wanted, p, named))}
+            if ranks:
+                best = max(ranks.values())
+                return (-attempt, *best), [path for path, rank in ranks.items() if rank == best]
+        path = self._at(record) if given and follow_paths and not trusted and self.entries else None
+        return (_DIRECT, [path]) if path else ((), [])
+
+    def _at(self, record: Record) -> str | None:
+        """The photo at the very path that the record gives, from the label file's folder."""
+        given = record.reference or record.hint or ""
+        path = posixpath.normpath(posixpath.join(record.file.folder, given))
+        if path in self.entries:
+            return path
+        on_disk = isinstance(record.file.entry, str) and path.lower().endswith(PHOTO_SUFFIXES)
+        return path if on_disk and os.path.isfile(path) else None  # noqa: PTH113
 
     @cached_property
     def _splits(self) -> set[str | None]:
         return {self.split(path) for path in self.entries}
 
-    def split(self, path: str) -> str | None:
-        return split_of(path.rpartition("/")[0], self.top)
-
-    def find(self, record: Record) -> tuple[tuple[int, ...], list[str]]:
-        """The photos that fit a record best, and how well they do."""
-        if record.reference is None:
-            wanted = f"{record.file.folder}/{record.file.name.rpartition('.')[0]}"
-            tries = [
-                (str.casefold, stem_of(wanted)),
-                (str.casefold, record.name),
-                (pairing_key, record.name),
-            ]
-        else:
-            wanted = record.reference
-            tries = [(str.casefold, stem_of(wanted)), (loose_key, stem_of(wanted))]
-        folder = wanted.rpartition("/")[0].rpartition("/")[2].casefold()
-        for attempt, (key, stem) in enumerate(tries):
-            paths = self._table(key).get(key(stem), [])
-            if len(paths) > 8:
-                # Thousands of folders may each hold a 0001.jpg.
-                paths = self._table(key, nested=True).get(f"{folder}/{key(stem)}", paths)
-            ranks = {path: rank for path in paths if (rank := self._rank(record, wanted, path))}
-            if ranks:
-                best = max(ranks.values())
-                return (-attempt, *best), [path for path, rank in ranks.items() if rank == best]
-        return (), []
-
-    def _table(self, key: object, *, nested: bool = False) -> dict[str, list[str]]:
+    def _table(self, key: Key, nested: bool) -> dict[str, list[str]]:
         if (key, nested) not in self._tables:
             table = self._tables[key, nested] = defaultdict(list)
             for path in self.entries:
-                folder = path.split("/")[-2].casefold() + "/" if nested else ""
-                table[folder + key(stem_of(path))].append(path)  # type: ignore[operator]
+                table[_nested(key, path) if nested else key(stem_of(path))].append(path)
         return self._tables[key, nested]
 
-    def _rank(self, record: Record, wanted: str, path: str) -> tuple[int, ...] | None:
+    def _rank(self, record: Record, wanted: str, path: str, named: bool) -> Rank | None:
+        """``named`` says that ``wanted`` is a path from inside the file, not the file's own."""
         *folders, name = path.split("/")
         *wanted_folders, wanted_name = wanted.split("/")
         tail = _shared(map(str.casefold, folders[::-1]), map(str.casefold, wanted_folders[::-1]))
         split = self.split(path)
-        expected = record.split or split_named(wanted_folders[-1] if wanted_folders else "")
+        expected = record.split or (
+            split_named(wanted_folders[-1]) if named and wanted_folders else None
+        )
         # Validation lists are often drawn from the training folder; no other pair of splits mixes.
         drawn = (expected, split) == ("val", "train") and "val" not in self._splits
-        if (
-            split
-            and expected
-            and split != expected
-            and not drawn
-            and not (tail and record.reference)
-        ):
+        spelled = named and any(map(split_named, folders[len(folders) - tail :]))
+        if split and expected and split != expected and not drawn and not spelled:
             return None
         return (
-            tail if record.reference else 0,
+            tail if named else 0,
             split == expected is not None,
             _shared(folders, record.file.folder.split("/")),
             tail,
             any(map(names_photos, folders[-2:])),
             name == wanted_name,
             name.casefold() == wanted_name.casefold(),
-            stem_of(name) in (stem_of(wanted_name), record.name),
+            stem_of(name) == stem_of(wanted_name),
         )
 
 
 def attach_photos(
     records: Sequence[Record], indexes: Iterable[PhotoIndex], *, follow_paths: bool, strict: bool
-) -> PhotoIndex | None:
+) -> PhotoIndex:
     """Set each record's photo from the first index that has any of them, and return that index."""
-    first = None
     for index in indexes:
-        first = first or index
-        claims: dict[tuple[str, str | None], list[tuple[tuple[int, ...], Record]]] = defaultdict(
-            list
-        )
-        hit = False
-        for record in records:
-            if follow_paths and (direct := _direct(record, index)):
-                claims[direct, record.split].append(((1,), record))
-                continue
-            rank, paths = index.find(record)
-            hit = hit or bool(paths)
-            if len(paths) == 1:
-                claims[paths[0], record.split].append((rank, record))
-            elif paths and strict:
-                record.fail(
-                    f"{len(paths)} photos fit {record.reference or record.name}: "
-                    f"{', '.join(paths[:4])}; name the right folder with --images"
-                )
-        for (path, _), rivals in claims.items():
-            best, owner = max(rivals, key=lambda rival: rival[0])
-            for rank, record in rivals:
-                # A label whose own photo is gone must not borrow its namesake's.
-                kin = record.file is owner.file or (
-                    record.format == owner.format and not record.reference
-                )
-                if rank == best or not kin:
-                    record.photo = index.entries.get(path, path)
-        if hit or any(path in index.entries for path, _ in claims) or all(r.photo for r in records):
-            return index
-    return first
-
-
-def _direct(record: Record, index: PhotoIndex) -> str | None:
-    """The photo at the very path that the record gives, from the label file's folder."""
-    if record.reference is None:
-        return None
-    path = posixpath.normpath(posixpath.join(record.file.folder, record.reference))
-    on_disk = isinstance(record.file.entry, str) and path.lower().endswith(PHOTO_SUFFIXES)
-    return path if path in index.entries or (on_disk and os.path.isfile(path)) else None  # noqa: PTH113
+        found = [index.find(record, follow_paths=follow_paths) for record in records]
+        if all(paths for _, paths in found) or any(p and p[0] in index.entries for _, p in found):
+            break
+    owners: dict[tuple[str, str | None], tuple[Rank, Record]] = {}
+    for record, (rank, paths) in zip(records, found, strict=True):
+        if len(paths) == 1 and rank > owners.get((paths[0], record.split), ((-9,),))[0]:
+            owners[paths[0], record.split] = rank, record
+    for record, (rank, paths) in zip(records, found, strict=True):
+        if len(paths) == 1:
+            best, owner = owners[paths[0], record.split]
+            # A label whose own photo is gone must not borrow its namesake's.
+            kin = record.file is owner.file or (
+                record.format == owner.format and _elsewhere(record, owner)
+            )
+            if rank == best or not kin:
+                record.photo = index.entries.get(paths[0], paths[0])
+        elif paths and strict:
+            record.fail(
+                f"{len(paths)} photos fit {record.reference or record.name}: "
+                f"{', '.join(sorted(paths)[:4])}; keep one, or name the right folder with --images",
+                record.line,
+            )
+    return index
 
 
 def set_folder(folder: str) -> str:
     """The folder of the whole set, above those named like ``txt_format/Train``."""
     for _ in range(_CLIMB):
         parent, name = posixpath.split(folder)
-        if not (names_labels(name) or split_named(name)):
+        if odd_words(name) or not (names_labels(name) or split_named(name)):
             break
         folder = parent
     return folder
 
 
 def photos_around(folder: str) -> Iterator[PhotoIndex]:
-    """Ever wider circles around a folder of labels. Only likely folders are searched in depth."""
+    """Ever wider circles around a folder of labels, the folders named for photos first."""
     top = set_folder(folder)
-    circle = [folder]
-    while circle[-1] != top or len(circle) < 2:
+    circle = [folder, posixpath.dirname(folder)]
+    while len(circle[-1]) > len(top):
         circle.append(posixpath.dirname(circle[-1]))
-        if len(circle) > _CLIMB or len(circle[-1]) < len(top):
-            break
     for place in circle:
         inside = len(place) >= len(top)
-        entries = _try(children, place)
-        likely = [
-            entry.path
-            for entry in entries
-            if (entry.is_dir() or is_zip(entry.path))
-            and (
-                names_photos(entry.name) or (inside and entry.is_dir() and split_named(entry.name))
-            )
-        ]
-        files = [entry.path for entry in entries if inside or place == circle[1]]
-        yield PhotoIndex(
-            chain(files, *(_try(walk, path) for path in likely)), min(place, top, key=len)
-        )
+        entries = []
+        with suppress(InputError):
+            entries = children(place)
+        folders = [entry for entry in entries if entry.is_dir()]
+        likely = [e for e in entries if names_photos(e.name) and (e.is_dir() or is_zip(e.path))]
+        likely += [e for e in folders if inside and split_named(e.name)]
+        if place != folder:
+            # Beside menu_labels, menu_images belongs to the set and holiday_images does not.
+            likely = [
+                e for e in likely if odd_words(e.name) <= odd_words(posixpath.basename(folder))
+            ]
+        files = (entry.path for entry in entries)
+        yield PhotoIndex(chain(files, _walk_all(likely, 64)), min(place, top, key=len))
         if inside:
-            depth = 2 if place == folder else 0
-            others = [entry.path for entry in entries if entry.is_dir()][:1000]
-            yield PhotoIndex(chain(*(_try(walk, path, depth) for path in others)), top)
+            # Other folders may hold other sets, so they are searched only a little way down.
+            yield PhotoIndex(_walk_all(folders[:1000], 2 if place == folder else 0), top)
 
 
-def _try(listing, *arguments):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN002, ANN202
-    """A neighbour that cannot be listed is none of our business."""
-    try:
-        return list(listing(*arguments))
-    except InputError:
-        return []
+def _walk_all(folders: Iterable[os.DirEntry[str]], depth: int) -> Iterator[Entry]:
+    for folder in folders:
+        with suppress(InputError):
+            yield from walk(folder.path, depth)
+
+
+def _elsewhere(record: Record, owner: Record) -> bool:
+    """Whether a label file of one photo stands for a namesake, and not for the owner's photo."""
+    if record.reference is not None:
+        return False
+    if record.file.folder == owner.file.folder:
+        return record.file.stem != owner.file.stem
+    return not names_labels(record.file.folder.rpartition("/")[2])
+
+
+def _upload_key(stem: str) -> str:
+    """A name without what uploading does to it: a random prefix, and ``_`` for spaces."""
+    return re.sub(r"[\s_()]+", "_", _UPLOAD_PREFIX.sub("", unquote(stem))).strip("_").casefold()
+
+
+def _nested(key: Key, path: str) -> str:
+    return f"{path.rpartition('/')[0].rpartition('/')[2].casefold()}/{key(stem_of(path))}"
 
 
 def _shared(first: Iterable[str], second: Iterable[str]) -> int:

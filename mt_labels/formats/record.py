@@ -1,8 +1,10 @@
 """What a format module works with: it fills records, and describes itself in a `Format`."""
 
+import gc
 import math
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
@@ -16,7 +18,6 @@ from ..files import Entry, as_file
 from ..limits import MAX_COORDINATE, MAX_INSTANCES, MAX_PIXELS, MAX_VERTICES
 from ..sample import Characters, OnDemand, Sample
 from .label_file import LabelFile, Unreadable
-from .names import stem_of, without_affix
 
 IGNORE_TEXT = "###"
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -39,6 +40,9 @@ class Writer:
     """Samples, and their photos' paths from the file's folder, to the pieces of the file."""
     holds: frozenset[str]
     """Of: texts, ignored texts, ignored, scores, characters, line breaks."""
+    wants_size: bool = False
+    quads: bool = False
+    """Whether other polygons become the smallest rectangle around them."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,9 @@ class Record:
         self.file = file
         self.reference = photo
         """The photo as the file names it. None where only the file's own name tells."""
-        self.name = without_affix(stem_of(file.name))
+        self.name = file.stem
+        self.hint: str | None = None
+        """A path inside a file that is named after its photo. Renaming the two makes it stale."""
         self.size: Size | None = None
         self.split: str | None = None
         self.image_id: int | str | None = None
@@ -158,7 +164,7 @@ class Record:
         polygons = self.shapes.polygons()
         if self.relative and self.size:
             polygons = [polygon * self.size[::-1] for polygon in polygons]
-        scored = scores.count(None) < len(scores)
+        scored = bool(scores) and None not in scores
         return Sample(
             self.name,
             polygons,
@@ -169,7 +175,7 @@ class Record:
             self.size,
             self.upright,
             self.characters,
-            np.array([1.0 if s is None else s for s in scores]) if scored else None,
+            np.array(scores) if scored else None,
             list(marks),
             self.file.shown,
             list(lines),
@@ -191,6 +197,18 @@ def each_file(
                 yield whole
 
     return read_all
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Labels are millions of objects and no cycles; collecting among them doubles the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def true_characters(

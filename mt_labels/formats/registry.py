@@ -1,15 +1,46 @@
 """Every format by name. Files are offered to them in this order, the most particular first."""
 
 from ..errors import InputError
-from . import coco, coco_results, ctw_xml, icdar, icdar_characters, msra, total_text
+from . import (
+    art,
+    coco,
+    coco_results,
+    ctw_xml,
+    cvat,
+    doctr,
+    hiertext,
+    icdar,
+    icdar_characters,
+    label_studio,
+    labelme,
+    mmocr,
+    msra,
+    paddleocr,
+    synthtext,
+    textocr,
+    total_text,
+    yolo,
+)
 from .record import Format
 
 FORMATS: dict[str, Format] = {
+    "synthtext": synthtext.FORMAT,
     "total-text-mat": total_text.MATLAB,
     "ctw1500-xml": ctw_xml.FORMAT,
+    "cvat": cvat.FORMAT,
+    "paddleocr": paddleocr.FORMAT,
+    "labelme": labelme.FORMAT,
+    "mmocr": mmocr.FORMAT,
+    "hiertext": hiertext.FORMAT,
+    "textocr": textocr.FORMAT,
+    "label-studio": label_studio.FORMAT,
+    "mmocr-lines": mmocr.LINES,
     "coco": coco.FORMAT,
     "coco-results": coco_results.FORMAT,
+    "doctr": doctr.FORMAT,
+    "art": art.FORMAT,
     "total-text": total_text.TEXT,
+    "yolo": yolo.FORMAT,
     "icdar2013-characters": icdar_characters.FORMAT,
     "msra-td500": msra.FORMAT,
     "icdar": icdar.FORMAT,
@@ -22,15 +53,15 @@ FORMATS: dict[str, Format] = {
     "ctw1500-2017": icdar.CTW_2017,
 }
 _ALIASES = {
+    "abcnet": "coco",
+    "cvat-xml": "cvat",
+    "icdar-text": "icdar",
+    "labelstudio": "label-studio",
     "paddle": "paddleocr",
     "ppocr": "paddleocr",
     "ppocrlabel": "paddleocr",
-    "labelstudio": "label-studio",
-    "x-anylabeling": "labelme",
     "textfusenet": "coco",
-    "abcnet": "coco",
-    "icdar-text": "icdar",
-    "cvat-xml": "cvat",
+    "x-anylabeling": "labelme",
     "yolo-obb": "yolo",
 }
 
@@ -39,10 +70,8 @@ def format_name(name: str, *, writing: bool = False) -> str:
     """The key in `FORMATS` for a name as a user typed it."""
     key = name.strip().lower().replace("_", "-").replace(" ", "-")
     key = _ALIASES.get(key, key)
-    known = [key for key, format in FORMATS.items() if format.writer or not writing]
+    known = sorted(key for key, format in FORMATS.items() if format.writer or not writing)
     if key not in known:
         verb = "write" if writing else "read"
-        raise InputError(
-            f"cannot {verb} the format {name!r}; choose from {', '.join(sorted(known))}"
-        )
+        raise InputError(f"cannot {verb} the format {name!r}; choose from {', '.join(known)}")
     return key

@@ -50,7 +50,7 @@ def decode(counts: Any, height: int, width: int) -> Mask:
 
 
 def _unpack(text: str) -> Ints:
-    """Five bits a character, low bits first; from the fourth on, a difference to the last but one."""
+    """Five bits a character, low bits first. From the fourth on, runs are relative to two back."""
     codes = np.frombuffer(text.encode("ascii"), np.uint8).astype(np.int64) - 48
     ends = np.flatnonzero(codes & 32 == 0) + 1
     if not len(ends) or ends[-1] != len(codes):

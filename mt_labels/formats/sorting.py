@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from ..files import PHOTO_SUFFIXES
 from .label_file import LabelFile, Unreadable
-from .names import PHOTO_SUFFIXES, name_pattern, names_labels, split_named, stem_of, without_affix
+from .names import name_pattern, names_labels, split_named, stem_of
 from .record import Record
 from .registry import FORMATS
 
@@ -38,17 +39,26 @@ def sort_files(
         # The user knows better, and the reader can say what is wrong with each line.
         forced = [file for file in files if len(files) == 1 or not is_companion(file)]
         return {wanted: forced} if forced else {}, [], []
-    usual: dict[str, Counter[str]] = defaultdict(Counter)
-    for name, group in groups.items():
-        for file in group:
-            if FORMATS[name].per_photo:
-                usual[file.folder + file.suffix][name] += 1
-                usual[file.suffix][name] += 1
-    only_blanks = not groups
+    # A damaged file can look like another format, so each series of files goes with its majority.
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    single = [
+        (name, file)
+        for name in list(groups)
+        if FORMATS[name].per_photo
+        for file in groups.pop(name)
+    ]
+    for name, file in single:
+        for key in (name_pattern(file.path), file.folder + file.suffix, file.suffix):
+            votes[key][name] += 1
+    for name, file in single:
+        series = votes[name_pattern(file.path)]
+        leader = max(series, key=series.__getitem__)
+        groups[leader if series[leader] > 2 * series[name] else name].append(file)
+    only_blanks = not groups and not unwanted
     strays = []
     for file in unknown:
         # An empty text file is a photo without text, in the format of the files around it.
-        around = usual[file.folder + file.suffix] or usual[file.suffix]
+        around = votes[file.folder + file.suffix] or votes[file.suffix]
         blank = not file.head and file.suffix in (".txt", ".gt", ".csv") and not is_companion(file)
         if blank and (around or only_blanks):
             alone = "msra-td500" if file.suffix == ".gt" else "icdar"
@@ -67,11 +77,12 @@ def is_companion(file: LabelFile) -> bool:
 
 
 def lost_labels(
-    strays: Sequence[LabelFile], records: Sequence[Record], photo_stems: set[str]
-) -> list[Record]:
-    """A failed record for each unrecognised file that was evidently meant as labels."""
+    strays: Sequence[LabelFile], records: Sequence[Record], photos: Iterable[str]
+) -> list[LabelFile]:
+    """The unrecognised files that were evidently meant as labels."""
     if not strays:
         return []
+    photo_stems = {stem_of(path).casefold() for path in photos}
     files = {record.file for record in records}
     patterns = {name_pattern(file.name) for file in files}
     beside = {file.folder + file.suffix for file in files}
@@ -82,8 +93,8 @@ def lost_labels(
         stem, place = stem_of(file.name), file.folder + file.suffix
         meant = (
             name_pattern(file.name) in patterns
-            or (file.suffix in suffixes and without_affix(stem).casefold() in photo_stems)
-            or (place in per_photo and (not photo_stems or without_affix(stem) != stem))
+            or (file.suffix in suffixes and file.stem.casefold() in photo_stems)
+            or (place in per_photo and (not photo_stems or file.stem != stem))
             or (place in beside and (names_labels(stem) or split_named(file.name)))
         )
         # Lists of names, one a line, are how several tools record their splits.
@@ -91,7 +102,7 @@ def lost_labels(
             re.fullmatch(r"[\w./-]+", s) for s in file.first_lines
         )
         if meant and not is_companion(file) and not (names_only and file.suffix == ".txt"):
-            lost.append(unrecognised(file))
+            lost.append(file)
     return lost
 
 
@@ -104,7 +115,7 @@ def unrecognised(file: LabelFile) -> Record:
             )
         number, line = next(file.lines(), (None, ""))
         if file.head.startswith(("{", "[")):
-            file.json("")
+            file.json()
         elif file.head.startswith("<"):
             file.xml()
         found = f"it starts with {line!r:.70}" if line else "it is empty"

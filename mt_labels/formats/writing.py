@@ -6,22 +6,22 @@ import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from ..alphabet import ALPHABET
+from ..arrays import Floats
 from ..errors import InputError
 from ..files import File, ZipMember, walk
 from ..sample import OnDemand, Sample
 from .frames import map_polygons, reframe
-from .record import IGNORE_TEXT, Format, Writer
+from .losses import losses
+from .record import Format, collector_paused
 from .registry import FORMATS, format_name
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^\.')
-_LETTERS = frozenset(ALPHABET)
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class _Output:
     """Makes the text, or is the photo to copy."""
 
 
+@collector_paused()
 def write_dataset(
     samples: Sequence[Sample],
     out: str | os.PathLike[str],
@@ -55,8 +56,12 @@ def write_dataset(
     name = format_name(format, writing=True)
     target, out = FORMATS[name], Path(out)
     assert target.writer
+    everything = list(samples)
+    notes = list(losses(everything, name))
+    if "{prefix}" in target.writer.file:
+        everything = _all_or_no_scores(everything, notes)
     by_split = defaultdict(list)
-    for sample in samples:
+    for sample in everything:
         by_split[sample.split].append(sample)
     one_file = not target.per_photo and out.suffix.lower() == Path(target.writer.file).suffix
     folder = out.parent if one_file else out
@@ -69,14 +74,25 @@ def write_dataset(
         else:
             file, photos = folder / part / target.writer.file, folder / part / "images"
         outputs += _plan(group, file, photos if copy_photos else None, target, decimals)
-    everything = [sample for group in by_split.values() for sample in group]
     _check(outputs, folder, everything, overwrite=overwrite, per_photo=target.per_photo)
     folder.mkdir(parents=True, exist_ok=True)
     for done, output in enumerate(outputs, 1):
         _save(output)
         if progress:
             progress(done, len(outputs))
-    return list(_notes(everything, name, target, target.writer))
+    return notes
+
+
+def _all_or_no_scores(samples: list[Sample], notes: list[str]) -> list[Sample]:
+    """A set of text files has a score on every line or on none, or no reader could tell."""
+    scored = sum(len(sample.scores) for sample in samples if sample.scores is not None)
+    if scored == sum(len(sample.polygons) for sample in samples):
+        if all(sample.scores is None for sample in samples):
+            return samples
+        return [s if s.scores is not None else replace(s, scores=np.zeros(0)) for s in samples]
+    if scored:
+        notes.append(f"only {scored:,} instances have a score, so the scores are left out")
+    return [replace(sample, scores=None) for sample in samples]
 
 
 def _plan(
@@ -100,21 +116,20 @@ def _plan(
                 file.parent / own if photo is None or isinstance(photo, ZipMember) else photo
             )
 
-    def prepared(index: int) -> Sample:
-        sample = reframe(samples[index], format.upright)
+    def prepared(first: int, index: int) -> Sample:
+        sample = reframe(samples[first + index], format.upright)
         return map_polygons(sample, partial(_rounded, sample.name, decimals))
 
     def text(first: int, count: int, folder: Path) -> Iterable[str]:
-        start = os.path.realpath(folder)
-        paths = [_relative(place, start) for place in places[first : first + count]]
-        return dump(
-            OnDemand(count, lambda index: prepared(first + index))
-            if count > 1
-            else [prepared(first)][:count]
-            if count
-            else [],
-            paths,
-        )
+        paths = [
+            (between(place.parent, folder) / place.name).as_posix()
+            for place in places[first : first + count]
+        ]
+        return dump(OnDemand(count, partial(prepared, first)), paths)
+
+    @cache
+    def between(photos: Path, labels: Path) -> Path:
+        return Path(os.path.relpath(photos.resolve(), labels.resolve()))
 
     if not format.per_photo:
         yield _Output(file, partial(text, 0, len(samples), file.parent))
@@ -126,12 +141,7 @@ def _plan(
         yield _Output(path, partial(text, index, 1, path.parent))
 
 
-def _relative(photo: Path, folder: str) -> str:
-    real = os.path.join(os.path.realpath(photo.parent), photo.name)  # noqa: PTH118
-    return os.path.relpath(real, folder).replace(os.sep, "/")
-
-
-def _rounded(name: str, decimals: int, points: np.ndarray) -> np.ndarray:  # type: ignore[type-arg]
+def _rounded(name: str, decimals: int, points: Floats) -> Floats:
     if not np.isfinite(points).all():
         raise InputError(f"{name}: a coordinate is not a finite number")
     return points.round(decimals)
@@ -211,51 +221,3 @@ def _save(output: _Output) -> None:
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
-
-
-def _notes(samples: Sequence[Sample], name: str, format: Format, writer: Writer) -> Iterator[str]:
-    counts: Counter[str] = Counter()
-    for sample in samples:
-        for text, ignored in zip(sample.texts, sample.ignore.tolist(), strict=True):
-            counts["ignored"] += ignored
-            if text and not (ignored and text in (IGNORE_TEXT, "#", "*")):
-                counts["ignored texts" if ignored else "texts"] += 1
-                counts["line breaks"] += "\n" in text or "\r" in text
-                counts["marks"] += not ignored and (
-                    text.strip() == IGNORE_TEXT or (text, name) == ("*", "paddleocr")
-                )
-        counts["scores"] += 0 if sample.scores is None else len(sample.scores)
-        if sample.characters:
-            counts["characters"] += len(sample.characters)
-            counts["outside"] += sum(text not in _LETTERS for text in sample.characters.texts)
-        counts["frames"] += sample.image_path is None and sample.upright != format.upright
-        counts["sizes"] += sample.size is None
-    lost = {
-        "texts": "transcriptions: {} are left out",
-        "ignored": "ignored regions: {} are left out, so a trainer will take them for background",
-        "ignored texts": "the text of an ignored region: {} lose theirs",
-        "scores": "scores: {} are left out",
-        "characters": "character labels: {} are left out; coco holds them",
-        "line breaks": "line breaks in a text: {} texts lose theirs",
-    }
-    for what, note in lost.items():
-        if (
-            counts[what]
-            and what not in writer.holds
-            and (what in ("texts", "ignored", "scores", "characters") or "texts" in writer.holds)
-        ):
-            yield f"{name} cannot hold {note.format(f'{counts[what]:,}')}"
-    if counts["marks"] and "texts" in writer.holds:
-        yield f"{counts['marks']:,} texts are {name}'s own ignore mark, and will be read as ignored"
-    if counts["outside"] and "characters" in writer.holds:
-        yield (
-            f"{counts['outside']:,} characters are outside the 62 categories; they are kept under "
-            '"other_characters", which other tools do not read'
-        )
-    if counts["frames"]:
-        yield (
-            f"{counts['frames']:,} photos were not found, so their labels are not turned for "
-            f"{name} where a photo has an EXIF rotation; name their folder with --images"
-        )
-    if counts["sizes"] and name in ("coco", "mmocr", "labelme", "doctr"):
-        yield f"{counts['sizes']:,} photos have no known size, which other readers of {name} expect"

@@ -1,0 +1,24 @@
+"""ICDAR2019's ArT and LSVT: one JSON object from each photo's stem to its instances."""
+
+import re
+from collections.abc import Iterator
+
+from .coco_annotation import mark_in, text_in
+from .label_file import LINE, LabelFile
+from .record import Format, Record, each_file
+
+
+def read(file: LabelFile) -> Iterator[Record]:
+    for name, items in file.json("points").items():
+        record = Record(file, name)
+        with record.at(None):
+            for item in items:
+                with record.at(item.get(LINE)):
+                    record.add(item["points"], text_in(item), mark_in(item), item.get("confidence"))
+        yield record
+
+
+FORMAT = Format(
+    lambda file: re.match(r'\{\s*"[^"]+"\s*:\s*\[\s*[{\]]', file.head) and file.has_key("points"),
+    each_file(read),
+)
