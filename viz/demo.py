@@ -1,6 +1,7 @@
 """The whole flow on synthetic scenes: labels, cache, reconstruction, score and picture."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,13 @@ from ..formats import read_dataset
 from ..images import rescale
 from ..reconstruction import reconstruct
 from ..sample import Sample
-from ..synth import write_scenes
+from ..synth import load_materials, write_scenes
+from ..synth.vocabulary import WORDS
 from .sheet import best_ious, check_destination
 from .sources import sheet_of_photo
 
 _SCENES = 16
-_SEED = 0
+_SEED = 49
 
 
 def run_demo(
@@ -28,7 +30,9 @@ def run_demo(
     scenes, cached = Path(out, "scenes"), Path(out, "cache.zarr")
     picture = check_destination(Path(out, "sheet.png"))
     step(0, 4)
-    truth, _ = write_scenes(scenes, _SCENES, seed=_SEED, size=(480, 640))
+    words = [case(word) for word in WORDS if len(word) > 3 for case in (str.upper, str.title)]
+    materials = replace(load_materials(), words=words)
+    truth, _ = write_scenes(scenes, _SCENES, seed=_SEED, size=(480, 640), materials=materials)
     step(1, 4)
     build_cache(read_dataset(scenes), cached, workers=1)
     step(2, 4)

@@ -17,6 +17,7 @@ Colour = tuple[int, int, int]
 GREEN: Colour = (52, 226, 150)
 INK: Colour = (15, 18, 26)
 _SHIFT = 4
+_SIDES = np.array([(0.15, 1), (0.15, -1), (1, 0.3), (-1, 0.3)]).T
 
 
 def draw_polygons(
@@ -67,22 +68,30 @@ def tint(image: Image, cover: Array, colour: Colour, opacity: float) -> None:
 
 
 def tag(image: Image, polygons: Polygons, texts: Sequence[str], colour: Colour, size: int) -> Image:
-    """A copy with each text on a chip at its polygon's top. Chips never cover one another."""
+    """A copy with each text on a chip by its polygon, where it hides least of the other polygons.
+
+    Chips never cover one another: one that has no room is left out.
+    """
     picture = PIL.Image.fromarray(image)
     pen = ImageDraw.Draw(picture)
-    taken = np.zeros(image.shape[:2], bool)
-    for points, text in zip(unpack(*pack(polygons)), texts, strict=True):
+    cost = np.zeros(image.shape[:2], np.float32)
+    for points in _fixed(polygons):
+        cv2.fillPoly(cost, [points], 1, cv2.LINE_8, _SHIFT)
+    for points, text in zip(unpack(*pack(polygons)), map(legible, texts), strict=True):
         if not text or not len(points) or not np.isfinite(points).all():
             continue
         if (points.max(0) < 0).any() or (points.min(0) > picture.size).any():
             continue
-        text = legible(text)
         width, height = round(font(size).getlength(text) + 0.7 * size), round(1.3 * size)
-        # On level text the leftmost of the top vertices wins.
-        corner = points[np.argmin(points[:, 1] + 0.15 * points[:, 0])] - [0, height + 2]
-        x, y = np.minimum(corner, np.subtract(picture.size, (width, height))).clip(0).astype(int)
-        if not taken[y : y + height, x : x + width].any():
-            taken[y : y + height, x : x + width] = True
+        # On level text the leftmost of the top vertices wins, and so on round the word.
+        top, bottom, left, right = points[(points @ _SIDES).argmin(0)]
+        steps = [(0, -height - 3), (0, 3), (-width - 3, 0), (3, 0)]
+        corners = np.add([top, bottom, left, right], steps)
+        places = np.minimum(corners, np.subtract(picture.size, (width, height))).clip(0).astype(int)
+        costs = [cost[y : y + height, x : x + width].mean() for x, y in places]
+        if np.isfinite(min(costs)):
+            x, y = places[np.argmin(np.round(costs, 1))]
+            cost[y : y + height, x : x + width] = np.inf
             pen.rounded_rectangle((x, y, x + width, y + height), size // 4, INK)
             pen.text((x + width / 2, y + height / 2), text, colour, font(size), anchor="mm")
     return np.array(picture)
@@ -103,7 +112,7 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 def _fixed(polygons: Polygons) -> list[Array]:
     """OpenCV's fixed-point coordinates, in which pixel centres are whole numbers."""
     points, offsets = pack(polygons)
-    sane = (np.abs(points) <= 64 * MAX_COORDINATE).all(1)
+    sane = np.abs(points).max(1) <= 64 * MAX_COORDINATE
     fixed = np.rint((np.where(sane[:, None], points, 0) - 0.5) * 2**_SHIFT).astype(np.int32)
     faults = np.diff(np.concatenate([[0], np.cumsum(~sane)])[offsets])
     rows = zip(unpack(fixed, offsets), faults, strict=True)

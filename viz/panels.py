@@ -39,6 +39,9 @@ class View:
         grey = cv2.cvtColor(cv2.cvtColor(self.photo, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         return np.asarray(cv2.addWeighted(self.photo, 0.14, grey, 0.24, 8), np.uint8)
 
+    def softened(self) -> Image:
+        return np.asarray(cv2.addWeighted(self.dimmed, 0.6, self.photo, 0.4, 0), np.uint8)
+
     @property
     def line(self) -> int:
         return 2 if self.text_height >= 20 else 1
@@ -72,7 +75,7 @@ class View:
 
 
 def _rows(polygons: Sequence[Floats], wanted: Array) -> list[Floats]:
-    return [polygons[row] for row in np.flatnonzero(wanted)]
+    return [polygons[row] for row in np.flatnonzero(wanted).tolist()]
 
 
 def labels_panel(view: View, words: Sequence[Floats], texts: Sequence[str], t: Targets) -> Panel:
@@ -91,8 +94,10 @@ def labels_panel(view: View, words: Sequence[Floats], texts: Sequence[str], t: T
     return Panel("Labels", caption, view.tagged(image, words, shown, WHITE), legend)
 
 
-def characters_panel(view: View, polygons: Sequence[Floats], characters: Characters) -> Panel:
-    image, legend = cv2.addWeighted(view.dimmed, 0.6, view.photo, 0.4, 0), []
+def characters_panel(
+    view: View, words: Sequence[Floats], polygons: Sequence[Floats], characters: Characters
+) -> Panel:
+    image, legend = view.softened(), []
     for name, colour, rows in (
         ("true", BLUE, ~characters.mined & ~characters.ignore),
         ("mined by a model", AMBER, characters.mined & ~characters.ignore),
@@ -101,9 +106,12 @@ def characters_panel(view: View, polygons: Sequence[Floats], characters: Charact
         if rows.any():
             stroke(image, view.place(_rows(polygons, rows)), colour, 1)
             legend.append((f"{rows.sum():,} {name}", colour))
-    if view.line > 1:
-        image = view.tagged(image, polygons, characters.texts, WHITE)
-    return Panel("Characters", "One polygon for each glyph", image, legend)
+    spelled = [""] * len(words)
+    for word, letter in zip(characters.words.tolist(), characters.texts, strict=True):
+        if word >= 0:
+            spelled[word] += letter
+    image = view.tagged(image, words, spelled, WHITE)
+    return Panel("Characters", "A polygon for each glyph, and what they spell", image, legend)
 
 
 def mask_panels(view: View, words: Sequence[Floats], t: Targets) -> tuple[Panel, Panel, Panel]:
@@ -173,7 +181,7 @@ def detections_panel(view: View, words: Sequence[Floats], found: Detections) -> 
 
 
 def _over_labels(view: View, words: Sequence[Floats], found: Detections, colour: Colour) -> Image:
-    image = np.asarray(cv2.addWeighted(view.dimmed, 0.6, view.photo, 0.4, 0), np.uint8)
+    image = view.softened()
     view.outline(image, found.polygons, colour, 0.28)
     view.outline(image, words, WHITE)
     return image

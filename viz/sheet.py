@@ -97,7 +97,7 @@ def draw_sheet(
     characters = sample.characters
     if characters:
         glyphs = rescale(characters.polygons, frame, size)
-        first.append(panels.characters_panel(view, glyphs, characters))
+        first.append(panels.characters_panel(view, words, glyphs, characters))
     if detections is not None:
         scaled = Detections(rescale(detections.polygons, frame, size), detections.scores)
         last.append(panels.detections_panel(view, used, scaled))

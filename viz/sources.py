@@ -8,6 +8,7 @@ from typing import Any
 from ..arrays import Image
 from ..errors import InputError, LabelError
 from ..formats import default_short_side, find_labels, pairing_key, read_dataset
+from ..formats.benchmarks import BENCHMARKS, benchmark_in
 from ..images import fit_size, photo_size, read_image, resize
 from ..reconstruction import Detections
 from ..sample import Sample
@@ -65,6 +66,8 @@ def sheet_of_photo(
                 raise InputError(f"{error}. {remedy}") from None
             pixels = read_image(photo, upright=True)
             return draw_detections(pixels, photo.stem, detect(pixels))
+        if benchmark := benchmark_in(sample.label_path or ""):
+            settings = {"short_side": BENCHMARKS[benchmark].short_side}
 
     if pixels is None:
         sample = replace(sample, size=_frame(photo, sample))

@@ -90,7 +90,7 @@ def _best_chain(gains: Floats, clash: Flags) -> tuple[float, Ints]:
             if carried + gains[i, j] > value[i, j]:
                 value[i, j + 1], last[i, j + 1] = carried + gains[i, j], j
     picks = np.full(letters, -1)
-    i, j = np.argmax(value[:, letters]), letters
+    i, j = int(np.argmax(value[:, letters])), letters
     earned = value[i, letters]
     while i >= 0 and last[i, j] >= 0:
         j = last[i, j]

@@ -95,7 +95,7 @@ def mine_sample(
 
     rows = np.flatnonzero(verdicts == Verdict.KEPT)
     shapes = repair_polygons(take(candidates, rows))[0]
-    patches = [masks[row] if masks else None for row in rows]
+    patches = [masks[row] if masks else None for row in rows.tolist()]
     owners = _owners(words, shapes, patches, searched, rules.min_share)
     barred = np.where(usable, Verdict.IN_LABELLED_WORD, Verdict.IN_IGNORED_WORD)
     by_word = np.where(searched, Verdict.KEPT, barred)
@@ -120,7 +120,7 @@ def mine_sample(
     letters: list[str] = []
     for word in np.unique(owners):
         start, stop = bounds[word], bounds[word + 1]
-        rivals = pairs and find_rivals(pairs, start, stop)
+        rivals = find_rivals(pairs, start, stop) if pairs else None
         own = shapes[start:stop], all_scores[rows[start:stop]], guesses[start:stop]
         if rivals and rules.align and sample.texts[word].strip():
             chosen, named, why = _by_text(words[word], sample.texts[word], *own, rivals, rules)

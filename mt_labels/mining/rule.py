@@ -63,7 +63,7 @@ def mine_characters(
     owners = np.full(len(candidates), -1)
     if masks is not None and len(masks) != len(candidates):
         raise InputError(f"{len(candidates)} candidates but {len(masks)} masks")
-    patches = [] if masks is None else [_patch(masks[row]) for row in rows]
+    patches = [] if masks is None else [_patch(masks[row]) for row in rows.tolist()]
     shapes = repair_polygons(take(candidates, rows))[0]
     owners[rows] = assign(repair_polygons(words)[0], shapes, min_share, patches)
     return owners

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Array, Image, Size
+from ..arrays import Array, Size
 from ..images import fit_size, photo_size, read_image
 from .materials import Materials
 
@@ -16,11 +16,11 @@ CONTRAST = 70
 """The least difference in luma between letters and what surrounds them, before the camera."""
 
 
-def background(rng: Generator, size: Size, materials: Materials) -> Image:
+def background(rng: Generator, size: Size, materials: Materials) -> Array:
     """A part of a photo, or a colour wash, under the edges and grids of a street."""
     own = materials.own_backgrounds
     if own or (materials.backgrounds and rng.random() < 0.75):
-        path = materials.backgrounds[rng.integers(len(materials.backgrounds))]
+        path = materials.backgrounds[int(rng.integers(len(materials.backgrounds)))]
         image = _crop(rng, _photo(path, max(size)), size)
         if own:
             return image
@@ -34,12 +34,12 @@ def background(rng: Generator, size: Size, materials: Materials) -> Image:
 
 
 @lru_cache(maxsize=32)
-def _photo(path: Path, short_side: int) -> Image:
+def _photo(path: Path, short_side: int) -> Array:
     size = photo_size(path, upright=True)
     return read_image(path, upright=True, size=fit_size(size, min(*size, 2 * short_side)))
 
 
-def _crop(rng: Generator, photo: Image, size: Size) -> Image:
+def _crop(rng: Generator, photo: Array, size: Size) -> Array:
     whole = np.array(photo.shape[:2])
     part = np.ceil(np.array(size) * (whole / size).min() * rng.uniform(0.45, 0.99)).astype(int)
     y, x = rng.integers(whole - part + 1)
@@ -47,7 +47,7 @@ def _crop(rng: Generator, photo: Image, size: Size) -> Image:
     return cv2.flip(crop, 1) if rng.random() < 0.5 else crop
 
 
-def _clutter(rng: Generator, image: Image) -> Image:
+def _clutter(rng: Generator, image: Array) -> Array:
     """Walls, wires, railings and windows: what a detector must learn is not a letter."""
     layer = image.copy()
     extent = np.array(image.shape[1::-1])
@@ -67,7 +67,10 @@ def _clutter(rng: Generator, image: Image) -> Image:
         elif kind < 0.8:
             cell, counts = rng.uniform([0.003, 0.3], [0.015, 1]), (rng.choice([1, 1, 3, 9]), 1)
         else:
-            cell, counts = rng.uniform(0.02, 0.07, 2), (rng.integers(3, 7), rng.integers(2, 5))
+            cell, counts = (
+                rng.uniform(0.02, 0.07, 2),
+                (int(rng.integers(3, 7)), int(rng.integers(2, 5))),
+            )
         pitch = cell + rng.uniform(0.008, 0.04)
         for index in np.ndindex(*counts):
             corners = (square * cell + pitch * index) * unit @ axes + place
@@ -77,7 +80,7 @@ def _clutter(rng: Generator, image: Image) -> Image:
 
 
 def paint_sign(
-    rng: Generator, window: Image, ink: Array, sources: tuple[Array, Array], size: float
+    rng: Generator, window: Array, ink: Array, sources: tuple[Array, Array], size: float
 ) -> None:
     """Paint flat ``ink`` into ``window``, with a panel, a shadow or an outline now and then."""
 
@@ -135,7 +138,7 @@ def _contrasting(rng: Generator, darkest: float, lightest: float) -> Array | Non
     return _colour(rng, pick if pick < below else 255 - (pick - below))
 
 
-def photograph(rng: Generator, image: Image) -> Image:
+def photograph(rng: Generator, image: Array) -> Array:
     """Uneven light, blur, sensor noise and JPEG blocks. None of them moves an edge."""
     height, width = image.shape[:2]
     light = (rng.uniform(165, 225, (3, 3, 1)) + rng.normal(0, 4, 3)).astype(np.uint8)
@@ -148,6 +151,5 @@ def photograph(rng: Generator, image: Image) -> Image:
         image = cv2.addWeighted(image, 1, noise, strength, -127.5 * strength)
     if rng.random() < 0.5:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 90))]
-        decoded = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
-        image = np.asarray(decoded, np.uint8)
+        image = np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
     return image

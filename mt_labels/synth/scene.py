@@ -111,7 +111,7 @@ def _choose_line(rng: Generator, materials: Materials) -> tuple[list[str], Font]
     fonts, given = materials.fonts, materials.words
     for _ in range(1000):
         count = int(rng.choice([1, 1, 1, 2, 2, 3]))
-        picks = rng.integers(len(given), size=count) if given else []
+        picks = rng.integers(len(given), size=count).tolist() if given else []
         words = [given[pick] for pick in picks] or invent_line(rng, count)
         for choice in rng.permutation(len(fonts)):
             if fonts[choice].draws("".join(words)):
