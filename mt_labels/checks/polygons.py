@@ -81,12 +81,14 @@ def _outside(labels: Labels) -> Iterator[Finding]:
     frames = corners[:, None] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     pairs = overlaps(instances.polygons, frames, groups=(instances.photo, np.arange(len(frames))))
     inside = np.bincount(pairs.first, pairs.first_share, len(instances))
-    for row in np.flatnonzero(lost | (reach > 1) & (pairs.first_areas > 0)).tolist():
+    for row in np.flatnonzero(
+        (lost & (inside <= 0.5) | (reach > 1)) & (pairs.first_areas > 0)
+    ).tolist():
         width, height = corners[instances.photo[row]]
         share = 1 - inside[row]
         cause = (
             f"{share:.0%} of it lies outside the {width:.0f} x {height:.0f} photo, "
             f"by up to {reach[row]:,.0f} px"
         )
-        severity = "error" if lost[row] else "warning" if share > 0.5 else "note"
+        severity = "note" if share < 0.5 else "error" if lost[row] else "warning"
         yield labels.finding("outside", severity, row, cause)

@@ -32,6 +32,7 @@ class RoundTrip:
     comparison: Comparison
     outcomes: Array
     pieces: Array
+    vanished: Flags
     cells: Floats
     """Thickness, in mask cells, of the center mask or of the gap to the next, whichever is less."""
     scales: Floats
@@ -72,7 +73,8 @@ class RoundTrip:
             ("poor", used & (self.ious < POOR_IOU)),
             ("splits", used & (self.pieces > 1)),
             ("merges", np.isin(np.arange(len(used)), list(self.partners))),
-            ("vanishes", self.outcomes == Outcome.TOO_THIN),
+            ("merges", self.outcomes == Outcome.COVERED),
+            ("vanishes", self.vanished),
         ):
             troubles.update(dict.fromkeys(np.flatnonzero(rows).tolist(), kind))
         return dict(sorted(troubles.items()))
@@ -99,7 +101,9 @@ class RoundTrip:
                 "small": "",
                 "poor": f" and comes back at IoU {self.ious[row]:.2f}",
                 "splits": f" and its center mask has {self.pieces[row]} pieces",
-                "merges": f" and comes back joined to {labels.name(self.partners.get(row, row))}",
+                "merges": f" and comes back joined to {labels.name(self.partners[row])}"
+                if row in self.partners
+                else " and its center mask merges into a neighbour's",
                 "vanishes": " and leaves no center mask",
             }[kind]
             if self.cells[row] >= AMPLE_CELLS and not self._shrunk[row]:
@@ -122,11 +126,18 @@ def round_trip(truth: Instances, short_side: int, mu: float, stride: int) -> Rou
         targets = make_targets(polygons, size, sample.ignore, mu, stride)
         back = reconstruct(targets.center_mask, mu, stride).polygons
         found.append(Sample("", [(polygon + corner) / scale for polygon in back]))
-        depths = targets.pmd[:, targets.pmd.shape[1] // 2]
-        rows.append((targets.outcomes, targets.pieces, depths, np.full(end - start, scale.min())))
-    outcomes, pieces, depths, scales = map(np.concatenate, zip(*rows, strict=True))
+        centers, depths = targets.centers[:, 2], targets.pmd[:, 2]
+        seen = ((centers > 0) & (centers < size[::-1])).all(axis=1)
+        rows.append(
+            (targets.outcomes, targets.pieces, seen, depths, np.full(len(depths), min(scale)))
+        )
+    outcomes, pieces, seen, depths, scales = map(np.concatenate, zip(*rows, strict=True))
+    # A thin label that only grazes the photo's edge is lost for being thin.
+    vanished = (outcomes == Outcome.TOO_THIN) | (outcomes == Outcome.OUTSIDE) & seen
     cells = 2 * depths * min(mu, 1 - mu) / stride
-    return RoundTrip(Comparison(truth, Instances.of(found)), outcomes, pieces, cells, scales)
+    return RoundTrip(
+        Comparison(truth, Instances.of(found)), outcomes, pieces, vanished, cells, scales
+    )
 
 
 def _window(

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, LabelError
 from ..formats import read_dataset
 from ..formats.names import split_named
 from ..sample import Sample
@@ -24,7 +24,11 @@ def opened(source: Source, **options: Any) -> Sequence[Any]:
         from ..cache import open_cache
 
         return open_cache(str(source), options.get("split"))
-    return read_dataset(source, **options)
+    try:
+        return read_dataset(source, **options)
+    except LabelError as error:
+        remedy = "Fix these: a score that leaves out their photos would be wrong."
+        raise LabelError(error.problems, remedy) from None
 
 
 def samples(source: Source, **options: Any) -> list[Sample]:

@@ -54,6 +54,7 @@ def folder(path, **labels):
         ([WORD + 500], ("error", "outside", 0), "ignores it"),
         ([WORD - np.array([15, 0])], ("note", "outside", 0), "uses it"),
         ([rect(5.1, 5.1, 40.2, 5.7)], ("warning", "vanishes", 0), "too thin"),
+        ([rect(-0.5, 5.1, 40.2, 5.7)], ("warning", "vanishes", 0), "ignores it"),
     ],
 )
 def test_each_fault_is_found_with_what_build_does(polygons, expected, action):
@@ -100,6 +101,15 @@ def test_the_best_f_measure_counts_what_vanishes_at_a_stride():
     for fix in result.fixes:
         again = check(*words, short_side=fix.short_side, stride=fix.stride)
         assert (again.best_f_measure, again.trial.harmed) == (fix.best_f_measure, 0)
+
+
+def test_close_lines_merge_at_a_coarse_stride():
+    lines = [rect(8, 8, 108, 20), rect(8, 20, 108, 32)]
+    result = check(*lines, stride=8)
+    [merge] = [finding for finding in result.findings if finding.kind == "merges"]
+    assert "ignores it" in merge.action
+    assert result.best_f_measure < 1
+    assert [fix.best_f_measure for fix in result.fixes] == [1, 1]
 
 
 def test_labels_that_come_back_as_one_merge(monkeypatch):

@@ -62,6 +62,19 @@ def test_swapped_coordinates_get_a_hint_and_no_protocol_swaps(cli, tmp_path, pro
     assert "leave out --yx" in run("xy", "--yx")["hints"][0]
 
 
+def test_an_unreadable_detection_stops_scoring(cli, tmp_path):
+    write(tmp_path / "gt", gt_img_1=f"{LINE},one")
+    write(tmp_path / "found", img_1=f"{LINE}\n{LINE}\nten,ten")
+    done = cli("eval", "gt", "found")
+    assert done.code == 2
+    assert "img_1.txt:3" in done.err and "--skip-bad" not in done.err
+
+
+def test_a_picture_beside_the_detections_does_not_scale_them(tmp_path):
+    PIL.Image.new("RGB", (50, 25)).save(write(tmp_path / "found", street=LINE) / "street.png")
+    assert mt.evaluate([Sample("street", [WORD], size=(100, 200))], tmp_path / "found").recall == 1
+
+
 def test_a_poor_detector_gets_no_hint():
     assert not mt.evaluate(photos(None, 1), photos(None, 1, polygon=WORD + 200)).hints
 
