@@ -11,9 +11,21 @@ from .record import MALFORMED, Record, coordinates, describe
 from .rle import Mask, decode_coco
 from .shapes import bezier_pair, box, enclose, turn
 
-TEXT_KEYS = ("text", "transcription", "utf8_string", "Text", "Transcription")
+_TEXT_KEYS = ("text", "transcription", "utf8_string", "Text", "Transcription")
 _IGNORE_KEYS = ("iscrowd", "ignore", "difficult", "illegible", "illegibility")
 _IGNORE_CLASS = re.compile(r"###|_*ignored?_*|illegible|unreadable|do_?n.?t.?care", re.I)
+_TRUE = (1, "1", "true", "True")
+_PLAIN_KEYS = {
+    "id",
+    "image_id",
+    "category_id",
+    "segmentation",
+    "bbox",
+    "area",
+    "iscrowd",
+    "text",
+    "word_id",
+}
 _ABCNET_UNKNOWN = 95
 
 
@@ -54,6 +66,19 @@ def parse_annotations(file: LabelFile, *, masks: bool = False) -> Any:
 
 def parse_annotation(item: Any, image: str, line: int, *, masks: bool = False) -> Annotation:
     try:
+        if item.keys() <= _PLAIN_KEYS and _is_one_polygon(segmentation := item.get("segmentation")):
+            # Nearly all annotations of a large set are of this kind.
+            get = item.get
+            mark = "iscrowd" if get("iscrowd") in _TRUE else ""
+            ids = get("category_id"), get("id"), get("word_id")
+            return Annotation(
+                image,
+                line,
+                coordinates(segmentation[0]),
+                *ids,
+                text_in(item) if "text" in item else "",
+                mark,
+            )
         attributes = item.get("attributes")
         fields = {**attributes, **item} if isinstance(attributes, dict) else item
         points, mask = _shape(fields)
@@ -86,7 +111,7 @@ def add_word(record: Record, annotation: Annotation) -> None:
 
 
 def text_in(fields: Mapping[str, Any]) -> str:
-    for key in TEXT_KEYS:
+    for key in _TEXT_KEYS:
         if fields.get(key) is not None:
             return str(fields[key])
     return ""
@@ -95,7 +120,7 @@ def text_in(fields: Mapping[str, Any]) -> str:
 def mark_in(fields: Mapping[str, Any], *, crowd: bool = True) -> str:
     """The first flag that is set. CVAT sets iscrowd on every mask, only to say that it is one."""
     for key in _IGNORE_KEYS[not crowd :]:
-        if key in fields and fields[key] in (1, "1", "true", "True"):
+        if key in fields and fields[key] in _TRUE:
             return key
     return "illegible" if fields.get("legibility") == "illegible" else ""
 
@@ -103,6 +128,10 @@ def mark_in(fields: Mapping[str, Any], *, crowd: bool = True) -> str:
 def class_mark(classes: Iterable[str]) -> str:
     """The first class name that means "leave this out"."""
     return next((name for name in classes if _IGNORE_CLASS.fullmatch(name)), "")
+
+
+def _is_one_polygon(segmentation: Any) -> bool:
+    return type(segmentation) is list and len(segmentation) == 1 and bool(segmentation[0])
 
 
 def _shape(fields: Mapping[str, Any]) -> tuple[Any, Mask | None]:

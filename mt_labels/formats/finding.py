@@ -35,9 +35,9 @@ def find_labels(image: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -
     if not photo.is_file():
         raise InputError(f"{image}: no such photo")
     folders = list(photo.parents)[:_LEVELS]
-    # Above a folder that is not named for photos or a split, one more level is still the set.
-    plain = (i for i, f in enumerate(folders) if not (names_photos(f.name) or split_named(f.name)))
-    folders = folders[: max(next(plain, _LEVELS) + 1, 2)]
+    # The set's own folder is the one above the last that is named for photos or a split.
+    named = [i for i, f in enumerate(folders) if names_photos(f.name) or split_named(f.name)]
+    folders = folders[: max(named, default=0) + 2]
     tried: set[str] = set()
     for folder in folders:
         files = [path for path in _candidates(folder, photo, encoding) if path not in tried]

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Polygons
+from ..arrays import Floats
 from ..errors import InputError
 from ..files import READ_ERRORS, File
 from ..geometry.ragged import pack, unpack
 from ..sample import Sample
+from .record import lazy_polygons
 
 # Per EXIF orientation: mirror the stored x, mirror the stored y, then swap the axes.
 _STEPS = {
@@ -59,11 +60,10 @@ def reframe(sample: Sample, upright: bool, photo: File | None = None) -> Sample:
 def map_polygons(sample: Sample, change: Callable[[Floats], Floats]) -> Sample:
     """The sample with ``change`` applied to the points of its words and of its characters."""
 
-    def changed(polygons: Polygons) -> list[Floats]:
-        points, offsets = pack(polygons)
-        return unpack(change(points), offsets)
-
-    characters = sample.characters and replace(
-        sample.characters, polygons=changed(sample.characters.polygons)
-    )
-    return replace(sample, polygons=changed(sample.polygons), characters=characters)
+    points, offsets = pack(sample.polygons)
+    sample = replace(sample, polygons=unpack(change(points), offsets))
+    if not sample.characters:
+        return sample
+    points, offsets = pack(list(sample.characters.polygons))
+    polygons = lazy_polygons(change(points), offsets)
+    return replace(sample, characters=replace(sample.characters, polygons=polygons))

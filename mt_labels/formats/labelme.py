@@ -74,7 +74,7 @@ def _mask(encoded: str) -> Any:
 def dump(samples: Sequence[Sample], photos: Sequence[str]) -> Iterator[str]:
     (sample,), (photo,) = samples, photos
     height, width = sample.size or (None, None)
-    head = {"version": "5.2.1", "flags": {}, "imagePath": photo, "imageData": None}
+    head: dict[str, Any] = {"version": "5.2.1", "flags": {}, "imagePath": photo, "imageData": None}
     yield to_json(head | {"imageHeight": height, "imageWidth": width})[:-1] + ', "shapes": '
     yield from json_list(
         {

@@ -38,7 +38,7 @@ class PhotoIndex:
     def __init__(self, entries: Iterable[Entry], top: str) -> None:
         self.top = top
         paths = ((posix(entry), entry) for entry in entries)
-        self.entries = {path: e for path, e in paths if path.lower().endswith(PHOTO_SUFFIXES)}
+        self.entries = {path: e for path, e in paths if _is_photo(path)}
         self._tables: dict[tuple[Key, bool], dict[str, list[str]]] = {}
 
     def split(self, path: str) -> str | None:
@@ -85,6 +85,14 @@ class PhotoIndex:
     def _splits(self) -> set[str | None]:
         return {self.split(path) for path in self.entries}
 
+    @cached_property
+    def _homes(self) -> set[str]:
+        """The names of the folders with photos, except for those that any set might have."""
+        names = {path.split("/")[-2] for path in self.entries}
+        return {n.casefold() for n in names if not (names_photos(n) or split_named(n))} - {
+            posixpath.basename(self.top).casefold()
+        }
+
     def _table(self, key: Key, nested: bool) -> dict[str, list[str]]:
         if (key, nested) not in self._tables:
             table = self._tables[key, nested] = defaultdict(list)
@@ -105,6 +113,14 @@ class PhotoIndex:
         drawn = (expected, split) == ("val", "train") and "val" not in self._splits
         spelled = named and any(map(split_named, folders[len(folders) - tail :]))
         if split and expected and split != expected and not drawn and not spelled:
+            return None
+        # Where the folder that it should be in is there, a namesake elsewhere is another photo.
+        home = wanted_folders[-1].casefold() if wanted_folders else ""
+        if (
+            not tail
+            and home in self._homes
+            and not (any(map(names_photos, folders[-2:])) and not named)
+        ):
             return None
         return (
             tail if named else 0,
@@ -184,6 +200,11 @@ def photos_around(folder: str) -> Iterator[PhotoIndex]:
             yield PhotoIndex(_walk_all(folders[:1000], 2 if place == folder else 0), top)
 
 
+def _is_photo(path: str) -> bool:
+    """ICDAR2013 keeps a colour mask beside each character file."""
+    return path.lower().endswith(PHOTO_SUFFIXES) and not path.endswith("_GT.bmp")
+
+
 def _walk_all(folders: Iterable[os.DirEntry[str]], depth: int) -> Iterator[Entry]:
     for folder in folders:
         with suppress(InputError):
@@ -191,9 +212,10 @@ def _walk_all(folders: Iterable[os.DirEntry[str]], depth: int) -> Iterator[Entry
 
 
 def _elsewhere(record: Record, owner: Record) -> bool:
-    """Whether a label file of one photo stands for a namesake, and not for the owner's photo."""
+    """Whether a record stands for a namesake, and not for the owner's photo."""
     if record.reference is not None:
-        return False
+        folders = (posixpath.dirname(each.reference or "") for each in (record, owner))
+        return len(set(folders)) > 1
     if record.file.folder == owner.file.folder:
         return record.file.stem != owner.file.stem
     return not names_labels(record.file.folder.rpartition("/")[2])

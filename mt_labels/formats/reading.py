@@ -115,7 +115,7 @@ def _measure(record: Record, sizes: Mapping[str, Size | None]) -> None:
 
 def _read_header(record: Record) -> None:
     """Take the size from the photo, or tell from the file's size which way up it was labelled."""
-    if record.photo is None:
+    if record.photo is None or (record.size and record.size[0] == record.size[1]):
         return
     from ..images import photo_size
 

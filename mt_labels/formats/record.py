@@ -20,6 +20,7 @@ from ..sample import Characters, OnDemand, Sample
 from .label_file import LabelFile, Unreadable
 
 IGNORE_TEXT = "###"
+_LISTS = (list, tuple)
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 """What walking a document of the wrong shape can raise."""
 
@@ -70,21 +71,20 @@ class Shapes:
         values = coordinates(points)
         if len(values) > 2 * MAX_VERTICES:
             raise Unreadable(f"{len(values) // 2:,} vertices, over the limit of {MAX_VERTICES:,}")
-        if len(self.ends) == MAX_INSTANCES + 1:
-            raise Unreadable(f"over the limit of {MAX_INSTANCES:,} instances a photo")
         # NaN fails this test too. The exact one below is slower, and seldom needed.
         if not math.hypot(*values) <= MAX_COORDINATE:
             check_range(values)
         self.values.extend(values)
         self.ends.append(len(self.values) // 2)
+        if len(self.ends) == MAX_INSTANCES + 2:
+            raise Unreadable(f"over the limit of {MAX_INSTANCES:,} instances a photo")
 
     def polygons(self) -> list[Floats]:
         points = np.array(self.values).reshape(-1, 2)
         return [points[start:stop] for start, stop in pairwise(self.ends)]
 
     def on_demand(self) -> Sequence[Floats]:
-        points = np.array(self.values).reshape(-1, 2)
-        return OnDemand(len(self.ends) - 1, partial(_polygon, points, self.ends))
+        return lazy_polygons(np.array(self.values).reshape(-1, 2), self.ends)
 
 
 class Record:
@@ -221,11 +221,13 @@ def true_characters(
 
 def coordinates(points: Any) -> "array[float]":
     """x, y, x, y, ... from that, from pairs, or from an array."""
+    if isinstance(points, array):
+        return points
     if isinstance(points, np.ndarray):
         points = points.ravel().tolist()
-    elif not isinstance(points, list | tuple | array):
+    elif not isinstance(points, _LISTS):
         raise Unreadable(f"expected a list of points, found {points!r:.60}")
-    elif points and isinstance(points[0], list | tuple):
+    elif points and isinstance(points[0], _LISTS):
         if set(map(len, points)) != {2}:
             raise Unreadable(f"expected points of two numbers each, found {points!r:.60}")
         points = list(chain.from_iterable(points))
@@ -251,5 +253,10 @@ def describe(error: BaseException) -> str:
     return f"a value is of the wrong kind ({error!s:.120}); fix it, or check --format"
 
 
-def _polygon(points: Floats, ends: Sequence[int], index: int) -> Floats:
+def lazy_polygons(points: Floats, ends: Sequence[int] | Ints) -> Sequence[Floats]:
+    """Polygons cut from one array when asked for, since an array object outweighs four points."""
+    return OnDemand(len(ends) - 1, partial(_polygon, points, ends))
+
+
+def _polygon(points: Floats, ends: Sequence[int] | Ints, index: int) -> Floats:
     return points[ends[index] : ends[index + 1]]

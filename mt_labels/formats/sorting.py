@@ -28,7 +28,8 @@ def sort_files(
 ) -> tuple[dict[str, list[LabelFile]], list[LabelFile], list[LabelFile]]:
     """The files of each format, those that no format recognises, and those of unwanted formats."""
     groups: dict[str, list[LabelFile]] = defaultdict(list)
-    unknown, unwanted = [], []
+    unknown: list[LabelFile] = []
+    unwanted: list[LabelFile] = []
     for file in files:
         fits = wanted and file.head and FORMATS[wanted].recognise(file)
         if name := wanted if fits else recognise(file):

@@ -1,13 +1,13 @@
 """SynthText's ``gt.mat``. With 858,750 photos, each sample is made only when it is asked for."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Array, Floats
+from ..files import as_file
 from ..limits import MAX_COORDINATE, MAX_INSTANCES
-from ..sample import Sample
+from ..sample import OnDemand, Sample
 from .label_file import LabelFile, Unreadable
 from .matlab import is_matlab, load_matlab
 from .record import Format, Record, check_range, each_file, true_characters
@@ -27,12 +27,17 @@ class _Photo(Record):
         (ax, ay), (bx, by) = (boxes[:, 2] - boxes[:, 0]).T, (boxes[:, 3] - boxes[:, 1]).T
         collapsed = np.abs(ax * by - ay * bx) / 2 < _COLLAPSED_AREA
         owners = np.repeat(np.arange(len(texts)), list(map(len, texts)))
-        return replace(
-            super().sample(),
-            polygons=list(_quads(self.words)),
-            texts=texts,
+        letters = OnDemand(len(boxes), boxes.__getitem__)
+        return Sample(
+            self.name,
+            list(_quads(self.words)),
+            texts,
+            split=self.split,
+            image_path=None if self.photo is None else as_file(self.photo),
+            size=self.size,
+            characters=true_characters(letters, list("".join(texts)), owners, collapsed),
+            label_path=self.file.shown,
             lines=[self.line or 0] * len(texts),
-            characters=true_characters(list(boxes), list("".join(texts)), owners, collapsed),
         )
 
 

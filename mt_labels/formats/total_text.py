@@ -15,6 +15,7 @@ _ENTRY = re.compile(
     (?:\s*,\s*transcriptions\s*:\s*\[(.*)\])?[\s,;\x1a]*""",
     re.X | re.S,
 )
+_STRING = re.compile(r"""u?(['"])(.*)\1""", re.S)
 _ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|u([0-9a-f]{4})|([\\'\"]))")
 
 
@@ -50,14 +51,15 @@ def read_matlab(file: LabelFile) -> Iterator[Record]:
 def _add(record: Record, xs: list[Any], ys: list[Any], text: str, orientation: str) -> None:
     if len(xs) != len(ys):
         raise Unreadable(f"{len(xs)} x values but {len(ys)} y values; add the missing ones")
-    points = [float(value) for point in zip(xs, ys, strict=True) for value in point]
+    points = xs + ys
+    points[::2], points[1::2] = map(float, xs), map(float, ys)
     record.add(points, text, "#" if (text or orientation) == "#" else "")
 
 
 def _string(literal: str | None) -> str:
     """The value of a Python 2 string literal, or of none."""
     text = (literal or "").strip()
-    if match := re.fullmatch(r"""u?(['"])(.*)\1""", text, re.S):
+    if match := _STRING.fullmatch(text):
         return _ESCAPE.sub(lambda m: m[3] or chr(int(m[1] or m[2], 16)), match[2])
     return text
 

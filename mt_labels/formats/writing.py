@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..files import File, ZipMember, walk
-from ..sample import OnDemand, Sample
+from ..sample import Sample
 from .frames import map_polygons, reframe
 from .losses import losses
 from .record import Format, collector_paused
@@ -116,16 +116,17 @@ def _plan(
                 file.parent / own if photo is None or isinstance(photo, ZipMember) else photo
             )
 
-    def prepared(first: int, index: int) -> Sample:
-        sample = reframe(samples[first + index], format.upright)
-        return map_polygons(sample, partial(_rounded, sample.name, decimals))
+    prepared = [
+        map_polygons(reframe(sample, format.upright), partial(_rounded, sample.name, decimals))
+        for sample in samples
+    ]
 
     def text(first: int, count: int, folder: Path) -> Iterable[str]:
         paths = [
             (between(place.parent, folder) / place.name).as_posix()
             for place in places[first : first + count]
         ]
-        return dump(OnDemand(count, partial(prepared, first)), paths)
+        return dump(prepared[first : first + count], paths)
 
     @cache
     def between(photos: Path, labels: Path) -> Path:
@@ -173,11 +174,10 @@ def _check(
     own = (path for s in samples for path in (s.label_path, s.image_path) if path and taken)
     sources = {os.path.realpath(path) for path in set(map(str, own))}
     for output in taken:
-        if _is_unchanged(output):
-            continue
         if os.path.realpath(output.path) in sources:
-            raise InputError(f"{output.path} is part of the source; choose another --out")
-        if not overwrite:
+            if not _is_unchanged(output):
+                raise InputError(f"{output.path} is part of the source; choose another --out")
+        elif not overwrite and not _is_unchanged(output):
             raise InputError(f"{output.path} exists; choose another --out, or pass --overwrite")
     if per_photo:
         # Left in place, such a file would put one photo into two splits.
