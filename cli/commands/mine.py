@@ -36,6 +36,9 @@ def mine(
     save_candidates: Annotated[
         Path | None, Option(help="Store the model's candidates, for --candidates.")
     ] = None,
+    short_side: Annotated[
+        int | None, Option(min=1, help="Run the model at this size. Default: the model's own.")
+    ] = None,
     split: Split = None,
     root: Root = None,
     images: Images = None,
@@ -64,7 +67,7 @@ def mine(
     if model is not None:
         from mt_labels.trainer import load_detector
 
-        proposer = load_detector(model).propose_characters
+        proposer = load_detector(model, short_side=short_side).propose_characters
     with console.progress("Mining") as progress:
         report = mine_dataset(
             source,

@@ -36,7 +36,7 @@ def viz(
     if model is not None:
         from mt_labels.trainer import load_detector
 
-        detect = load_detector(model).detect
+        detect = load_detector(model, short_side=short_side).detect
     sheet = sheet_of_photo(
         image,
         labels=labels,

@@ -50,7 +50,10 @@ def write_scenes(
         samples.append(sample)
         if progress:
             progress(len(samples), count)
-    return samples, [*materials.notes, *write_dataset(samples, out, "coco", overwrite=True)]
+    notes = [*materials.notes, *write_dataset(samples, out, "coco", overwrite=True)]
+    if empty := sum(not sample.polygons for sample in samples):
+        notes.append(f"{empty:,} scenes have no text, since the words did not fit; raise --size")
+    return samples, notes
 
 
 def _clear(out: Path) -> None:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Array, Floats
+from ..images import resize
 from .fonts import PROBE_SIZE, Font, glyph
 
 
@@ -60,7 +61,7 @@ def set_line(rng: np.random.Generator, words: Sequence[str], font: Font, size: f
     firsts = np.cumsum([0, *map(len, words[:-1])])
     low = np.minimum.reduceat(boxes[:, :2], firsts) - margin(size)
     high = np.maximum.reduceat(boxes[:, 2:], firsts) + margin(size)
-    ink = cv2.resize(ink, shape.tolist(), interpolation=cv2.INTER_AREA)
+    ink = resize(ink, (int(shape[1]), int(shape[0])))
     # Strokes thinner than a pixel come out faint, and would lose the contrast that they are given.
     gain = 150 / max(cv2.mean(ink, ink)[0], 1)
     ink = cv2.convertScaleAbs(ink, alpha=gain) if gain > 1 else ink

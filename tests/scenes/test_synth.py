@@ -112,6 +112,12 @@ def test_the_folder_reads_back_and_a_second_run_replaces_it(cli):
         np.testing.assert_allclose(np.vstack(read.polygons), np.vstack(made.polygons))
 
 
+def test_words_too_long_for_the_scene_are_reported(cli):
+    Path("long.txt").write_text("W" * 40)
+    report = cli("synth", "--words", "long.txt", "--size", 64, "--count", 2, "--json").json
+    assert report["words"] == 0 and "2 scenes have no text" in report["notes"][0]
+
+
 def test_a_folder_of_other_things_is_left_alone(cli, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "annotations.json").write_text("precious")
