@@ -1,14 +1,15 @@
 """Photos: sizes from headers, decoding, resizing and encoding."""
 
 import io
+import struct
 import threading
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -26,14 +27,32 @@ _REDUCED = {
     2: cv2.IMREAD_REDUCED_COLOR_2,
 }
 _EXIF_ORIENTATION = 0x0112
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+"""cv2.flip's code for each orientation, after 5 to 8 are transposed."""
 _MAX_JPEG_SIDE = 65_500
 _PILLOW_LIMIT = threading.Lock()
+
+
+class _Header(NamedTuple):
+    stored: Size
+    orientation: int
+    plain_jpeg: bool
+    """Whether every decoder shows it the same way."""
+
+    def size(self, upright: bool) -> Size:
+        return self.stored[::-1] if upright and self.orientation >= 5 else self.stored
 
 
 def photo_size(photo: File, *, upright: bool = False) -> Size:
     """(height, width) from the header alone; after the EXIF turn if ``upright``."""
     with _reading(photo), photo.open("rb") as stream:
-        return _header(stream, upright)[0]
+        return _header(stream).size(upright)
+
+
+def photo_orientation(photo: File) -> int:
+    """The EXIF orientation, 1 to 8, that ``read_image(upright=True)`` applies."""
+    with _reading(photo), photo.open("rb") as stream:
+        return _header(stream).orientation
 
 
 def read_photo_bytes(photo: File) -> bytes:
@@ -44,9 +63,10 @@ def read_photo_bytes(photo: File) -> bytes:
 def read_image(photo: File | str, *, upright: bool = False, size: Size | None = None) -> Image:
     """The photo as RGB, turned by its EXIF tag if ``upright``, and resized to ``size`` if given."""
     photo = Path(photo) if isinstance(photo, str) else photo
-    original = photo_size(photo, upright=upright)
     with _reading(photo):
-        image = _decode(photo.read_bytes(), original, size or original, upright)
+        data = photo.read_bytes()
+        header = _header(io.BytesIO(data))
+        image = _decode(data, header, size or header.size(upright), upright)
     cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
     return image
 
@@ -57,19 +77,20 @@ def fit_photo(data: bytes, short_side: int, *, upright: bool = False) -> tuple[b
     A JPEG that needs neither a resize nor a turn is returned as it is, once it has decoded whole.
     """
     with _reading(None):
-        original, plain = _header(io.BytesIO(data), upright)
+        header = _header(io.BytesIO(data))
+        original = header.size(upright)
         size = fit_size(original, short_side)
-        if plain and size == original:
-            # At an eighth of the size all the data is still parsed, in a third of the time.
+        if header.plain_jpeg and size == original:
+            # At an eighth of the size all the data is still parsed, at less cost.
             _imdecode(data, cv2.IMREAD_REDUCED_GRAYSCALE_8)
             return data, original, size
-        image = _decode(data, original, size, upright)
+        image = _decode(data, header, size, upright)
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes(), original, size
 
 
 def decode_image(data: bytes | Array) -> Image:
     """The stored pixels of an encoded image that is known to be sound, as RGB."""
-    image = _imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    image = _imdecode(data, cv2.IMREAD_COLOR)
     cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
     return image
 
@@ -109,43 +130,51 @@ def rescale(polygons: Sequence[Floats], old: Size, new: Size) -> list[Floats]:
     return [polygon * scale for polygon in polygons]
 
 
-def _header(stream: IO[bytes], upright: bool) -> tuple[Size, bool]:
-    """The size, and whether this is a JPEG that every decoder shows the same way."""
+def _header(stream: IO[bytes]) -> _Header:
     # Pillow's own limit is lower than ours, and we only ever ask it for the header.
     with _PILLOW_LIMIT, warnings.catch_warnings(action="ignore"):
         limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
         try:
-            header = PIL.Image.open(stream)
+            photo = PIL.Image.open(stream)
         finally:
             PIL.Image.MAX_IMAGE_PIXELS = limit
-        width, height = header.size
-        if height * width > MAX_PIXELS:
-            raise InputError(f"{width} x {height} is over the limit of 250 megapixels")
-        jpeg = header.format == "JPEG" and header.mode in ("RGB", "L")
+        tag = 1
         # Pillow and OpenCV both turn a TIFF by themselves, whatever they are told.
-        tagged = jpeg or (upright and header.format != "TIFF")
-        turn = header.getexif().get(_EXIF_ORIENTATION, 1) if tagged else 1
-    size = (width, height) if upright and turn in (5, 6, 7, 8) else (height, width)
-    return size, jpeg and turn == 1
+        if photo.format != "TIFF":
+            with suppress(SyntaxError, ValueError, struct.error):  # A broken tag turns nothing.
+                # A PNG's own getexif would decode all its pixels to look behind them.
+                tag = PIL.Image.Image.getexif(photo).get(_EXIF_ORIENTATION, 1)
+    width, height = photo.size
+    if height * width > MAX_PIXELS:
+        raise InputError(f"{width} x {height} is over the limit of 250 megapixels")
+    orientation = int(tag) if tag in range(1, 9) else 1
+    plain = photo.format == "JPEG" and photo.mode in ("RGB", "L") and orientation == 1
+    return _Header((height, width), orientation, plain)
 
 
-def _decode(data: bytes, original: Size, size: Size, upright: bool) -> Image:
-    """BGR pixels at ``size``."""
+def _decode(data: bytes, header: _Header, size: Size, upright: bool) -> Image:
+    """BGR pixels at ``size``. We make the turn ourselves, so that it agrees with the header's."""
+    orientation = header.orientation if upright else 1
+    size = size[::-1] if orientation >= 5 else size
     flags, factor = cv2.IMREAD_COLOR, 1
     if data.startswith(b"\xff\xd8"):
         # A reduced decode rounds the size up, which would shift the picture against its labels.
+        sides = list(zip(header.stored, size, strict=True))
         for tried, reduced in _REDUCED.items():
-            if all(a % tried == 0 and a >= b * tried for a, b in zip(original, size, strict=True)):
+            if all(old % tried == 0 and old >= new * tried for old, new in sides):
                 flags, factor = reduced, tried
                 break
-    image = _imdecode(data, flags if upright else flags | cv2.IMREAD_IGNORE_ORIENTATION)
-    if (image.shape[0] * factor, image.shape[1] * factor) != original:
+    image = _imdecode(data, flags)
+    if (image.shape[0] * factor, image.shape[1] * factor) != header.stored:
         raise InputError("the photo's header and pixels disagree on its size; save it again")
-    return resize(image, size)
+    image = resize(image, size)
+    if orientation >= 5:
+        image = cv2.transpose(image)
+    return cv2.flip(image, _FLIPS[orientation]) if orientation in _FLIPS else image
 
 
 def _imdecode(data: bytes | Array, flags: int) -> Any:
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags | cv2.IMREAD_IGNORE_ORIENTATION)
     if image is None:
         raise InputError("the photo is truncated or damaged; replace it")
     return image

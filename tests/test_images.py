@@ -6,7 +6,15 @@ import PIL.ImageOps
 import pytest
 
 from mt_labels.errors import InputError
-from mt_labels.images import decode_image, fit_photo, fit_size, photo_size, read_image, rescale
+from mt_labels.images import (
+    decode_image,
+    fit_photo,
+    fit_size,
+    photo_orientation,
+    photo_size,
+    read_image,
+    rescale,
+)
 
 
 def saved(format="JPEG", mode="RGB", orientation=None, size=(20, 40), **options):
@@ -39,6 +47,7 @@ def test_exif_turns_only_upright_photos(tmp_path, format, orientation, upright):
     path.write_bytes(data)
     expected = by_pillow(data, upright)
     assert photo_size(path, upright=upright) == expected.shape[:2]
+    assert photo_orientation(path) == orientation
     assert_alike(read_image(path, upright=upright), expected)
     jpeg, original, size = fit_photo(data, 20, upright=upright)
     assert original == size == expected.shape[:2]
@@ -95,6 +104,11 @@ def test_limits_are_named(tmp_path):
         read_image(tmp_path / "huge.jpg")
     with pytest.raises(InputError, match="would be 640000 x 640"):
         fit_size((2, 2000), 640)
+
+
+@pytest.mark.parametrize("exif", [b"Exif\0\0", b"Exif\0\0II", b"Exif\0\0II*\0\xff\xff\0\0"])
+def test_a_broken_exif_block_turns_nothing(exif):
+    assert fit_photo(saved(exif=exif), 20, upright=True)[1] == (20, 40)
 
 
 def test_a_name_that_is_not_utf8(tmp_path):
