@@ -14,7 +14,7 @@ def reconstruct(
         list[str], Argument(help="A cache, or .npy and .png maps, as files or folders.")
     ],
     out: Annotated[Path, Option(help="The folder for the polygons.")] = Path("reconstructed"),
-    to: Annotated[str, Option(help="The label format to write, as for convert.")] = "icdar",
+    to: opt.To = "icdar",
     split: opt.Split = None,
     mu: Annotated[
         float | None, Option(help="The mu that the maps were trained with. Default: 0.5.")
@@ -24,12 +24,8 @@ def reconstruct(
     ] = None,
     threshold: Annotated[float, Option(help="Cells over this probability are text.")] = 0.5,
     min_score: Annotated[float, Option(min=0, max=1, help="Drop polygons that score less.")] = 0,
-    rectangles: Annotated[
-        bool, Option("--rectangles", help="Write turned rectangles, not polygons.")
-    ] = False,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace files in --out that differ.")
-    ] = False,
+    rectangles: opt.Rectangles = False,
+    overwrite: opt.Overwrite = False,
     json: opt.Json = False,
 ) -> None:
     """Grow center masks back into text polygons: a cache's own, or any model's maps."""
@@ -55,14 +51,4 @@ def reconstruct(
             progress=progress,
         )
     notes = write_dataset(samples, out, to, overwrite=overwrite)
-    polygons = sum(len(sample.polygons) for sample in samples)
-    empty = [sample.name for sample in samples if not sample.polygons]
-    if json:
-        counts = {"photos": len(samples), "polygons": polygons, "empty": empty}
-        console.say_json({"out": out, "format": to, **counts, "notes": notes})
-        return
-    console.say(f"Wrote {polygons:,} polygons for {len(samples):,} photos to {out}, as {to}")
-    if empty:
-        console.say(f"Photos with no polygon: {len(empty):,}")
-    for note in notes:
-        console.say(f"Note: {note}")
+    console.say_written(samples, out, to, notes, json=json)
