@@ -24,9 +24,7 @@ def convert(
     decimals: Annotated[
         int, Option(min=0, max=12, help="Round coordinates to this many places.")
     ] = 4,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace files of the same names, but never the source.")
-    ] = False,
+    overwrite: options.Overwrite = False,
     root: options.Root = None,
     images: options.Images = None,
     format: options.Format = None,
@@ -62,6 +60,6 @@ def convert(
     rows = [[name, *counts.values()] for name, counts in report["splits"].items()]
     console.say_table(rows, ("split", "photos", "instances", "ignored"))
     for line in report["skipped"]:
-        console.say(f"skipped: {line}")
+        console.say(f"Skipped: {line}")
     for line in report["notes"]:
-        console.say(f"note: {line}")
+        console.say(f"Note: {line}")

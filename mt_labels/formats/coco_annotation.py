@@ -127,7 +127,7 @@ def mark_in(fields: Mapping[str, Any], *, crowd: bool = True) -> str:
 
 def class_mark(classes: Iterable[str]) -> str:
     """The first class name that means "leave this out"."""
-    return next((name for name in classes if _IGNORE_CLASS.fullmatch(name)), "")
+    return next((name for name in classes if _IGNORE_CLASS.fullmatch(name.strip())), "")
 
 
 def _is_one_polygon(segmentation: Any) -> bool:

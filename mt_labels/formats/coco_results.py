@@ -56,7 +56,8 @@ def read_results(
 
 
 def recognise(file: LabelFile) -> bool:
-    return file.head[0] == "[" and file.has_key("image_id") and not file.has_key("original_width")
+    listed = file.head[0] == "[" and file.has_key("image_id")
+    return listed or file.head[:20].split() in (["[]"], ["[", "]"])
 
 
 def read(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:

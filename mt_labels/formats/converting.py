@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files import ZipMember
 from ..sample import Dataset
 from ..splits import split_validation
 from .benchmarks import locate
@@ -54,8 +55,9 @@ def convert_dataset(
         )
     if missing := [sample.name for sample in samples if sample.image_path is None]:
         notes.append(f"photos not found, whose labels are written without them: {_some(missing)}")
-    if not copy_photos and len(missing) < len(samples) and format == "icdar":
-        notes.append("icdar files do not say where their photos are; read them with --images")
+    zipped = any(isinstance(sample.image_path, ZipMember) for sample in samples)
+    if not copy_photos and len(missing) < len(samples) and (zipped or format == "icdar"):
+        notes.append("these labels cannot say where their photos are; read them with --images")
     if dataset.unlabelled:
         notes.append(f"photos without labels, left out: {_some(list(dataset.unlabelled))}")
     if dataset.passed_over:

@@ -4,6 +4,7 @@ ICDAR2013 and 2015, MLT, RCTW, both CTW1500 releases and bare detections all loo
 line cannot say where its coordinates end, so the layout is decided from the whole set.
 """
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,8 +18,9 @@ from .record import Format, Options, Record, Writer
 from .shapes import box
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-_START = re.compile(rf'"?{_NUMBER}"?(?:(?:\s*[,;]\s*|\s+)"?{_NUMBER}"?){{3}}|\d+,\d+,#')
-_SEPARATOR = re.compile(r'"?[^\s,;"]+"? *([,;\t]?)')
+_START = re.compile(rf'"?{_NUMBER}"?(?:(?:\s*[,;]\s*|\s+)(?:" ?)?{_NUMBER}"?){{3}}|\d+,\d+,#')
+_SEPARATOR = re.compile(r"(?:[-+]?\d+,\d+(?=[;\t])|[^\s,;]+) *([,;\t]?)")
+_QUOTED_SCORE = re.compile(r'"[01](?:\.\d+)?"')
 _HEADER = re.compile(r"""["'#\s]*(?:x_?(?:[01]|min)?|left)["']?[\s,;]+["']?(?:y|top)""", re.I)
 _THOUSANDS = re.compile(r"\d{1,3},\d{3}")
 _SCRIPT = re.compile(
@@ -66,11 +68,11 @@ def recognise(file: LabelFile) -> bool:
 def read(
     files: Sequence[LabelFile], options: Options, layout: Layout | None = None
 ) -> Iterator[Record]:
-    records = [Record(file) for file in files]
-    tables = [_split(record) for record in records]
-    lines = [line for table in tables for line in table]
-    lines += [line for file in options.neighbours for line in _split(Record(file))]
     detections = options.detections or all(_DETECTION_FILE.match(file.name) for file in files)
+    records = [Record(file) for file in files]
+    tables = [_split(record, detections) for record in records]
+    lines = [line for table in tables for line in table]
+    lines += [line for file in options.neighbours for line in _split(Record(file), detections)]
     layout = layout or _survey([line for line in lines if len(line.values) > 1], detections)
     for record, table in zip(records, tables, strict=True):
         record.format = layout.name
@@ -82,24 +84,47 @@ def read(
         yield record
 
 
-def _split(record: Record) -> list[Line]:
+def _split(record: Record, detections: bool) -> list[Line]:
     table: list[Line] = []
     with record.at(None):
-        for number, text in record.file.lines():
-            if text[0] == "#" or (not table and _HEADER.match(text)):
-                continue
-            if text[0] == '"':
-                text = re.sub(rf'"({_NUMBER})"(?=[,;\t])', r"\1", text)
-            match = _SEPARATOR.match(text)
-            separator = (match[1] or None) if match else ","
+        lines = list(record.file.lines())
+        padded = _is_padded([text for _, text in lines if text[-1] in ",;"], len(lines))
+        for number, text in lines:
+            separator = (match[1] or None) if (match := _SEPARATOR.match(text)) else ","
+            if not text[0].isdigit():
+                comment = text[0] == "#" and not _START.search(text[:200])
+                if comment or (not table and _HEADER.match(text)):
+                    continue
+                if text[0] == '"' and separator:
+                    text = _without_quotes(text, separator)
+            text = text.rstrip(",;") if padded else text
+            # Where commas do not separate, they are a spreadsheet's decimal points.
+            fields = (text if separator == "," else text.replace(",", ".")).split(separator)
             values: list[float] = []
             rest = None
             try:
-                values.extend(map(float, text.split(separator)))
+                values.extend(map(float, fields))
             except ValueError:
                 rest = text.split(separator, len(values))[-1].strip()
+                if detections and len(values) % 2 == 0 and _QUOTED_SCORE.fullmatch(rest):
+                    values, rest, text = [*values, float(rest[1:-1])], None, text.replace('"', "")
             table.append(Line(number, text, separator, values, rest))
     return table
+
+
+def _is_padded(open_ended: Sequence[str], lines: int) -> bool:
+    """Whether separators at the ends of a file's lines are empty cells, and not punctuation."""
+    worded = any(not text[-2].isdigit() for text in open_ended)
+    return any(text[-2] in '#",;' for text in open_ended) or (
+        worded and len(open_ended) == lines > 2
+    )
+
+
+def _without_quotes(text: str, separator: str) -> str:
+    try:
+        return separator.join(next(csv.reader([text], delimiter=separator)))
+    except csv.Error:
+        return text
 
 
 def _survey(lines: Sequence[Line], detections: bool) -> Layout:
@@ -108,10 +133,9 @@ def _survey(lines: Sequence[Line], detections: bool) -> Layout:
     lengths = {len(line.values) for line in lines}
     if sum(map(_is_box_and_offsets, lines)) > len(lines) / 2:
         return Layout("ctw1500-2017", 32, exact=True)
-    odd = [len(line.values) % 2 == 1 for line in lines]
-    # One line without its score is a fault to report. A few numeric texts are not scores.
-    bare = all(line.rest is None or scored for line, scored in zip(lines, odd, strict=True))
-    if detections and bare and sum(odd) > len(lines) / 2:
+    # A line without its score is a fault to report. A few numeric texts are not scores.
+    last = [line.values[-1] for line in lines if len(line.values) % 2]
+    if detections and len(last) + any(0 < value < 1 for value in last) / 2 > len(lines) / 2:
         return Layout(count=4 if lengths == {5} else None, column="score")
     if all(line.rest is not None and _SCRIPT.match(line.rest) for line in lines):
         return Layout("mlt", column="script")
@@ -228,6 +252,7 @@ def _quoted(text: str, *, quad: bool) -> str:
     numeric = re.match(r"[-+.\d]|(?:nan|inf|infinity)$", text, re.I)
     if text == text.strip().strip("\ufeff\x1a") and not (
         text.startswith(('"', _CTW_PREFIX))
+        or text.endswith((",", ";"))
         or _SCRIPT.match(text)
         or re.search(r",\s*[-+.\d]|^(?:nan|inf)", text, re.I if "," in text else 0)
         or (numeric and ("," in text or not quad))

@@ -28,7 +28,9 @@ def read(file: LabelFile) -> Iterator[Record]:
 
 
 FORMAT = Format(
-    lambda file: any(map(_LINE.fullmatch, file.first_lines)),
+    lambda file: (
+        2 * sum(bool(_LINE.fullmatch(line)) for line in file.first_lines) > len(file.first_lines)
+    ),
     each_file(read),
     per_photo=True,
     benchmark="icdar2013",

@@ -1,6 +1,7 @@
 """What the names of files and folders say: which photo, which split, labels or photos."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -55,7 +56,12 @@ def pairing_key(name: str) -> str:
     stem = stem_of(name).strip()
     while (bare := without_affix(stem)) != stem:
         stem = bare
-    return _ZEROS.sub("", name[: name.rfind("/") + 1] + stem).casefold()
+    return fold(_ZEROS.sub("", name[: name.rfind("/") + 1] + stem))
+
+
+def fold(name: str) -> str:
+    """A name without case, and with accents composed: macOS stores them apart."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def clean_reference(reference: str) -> str:

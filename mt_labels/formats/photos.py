@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..files import PHOTO_SUFFIXES, Entry, children, is_zip, walk
 from .label_file import posix
 from .names import (
+    fold,
     names_labels,
     names_photos,
     odd_words,
@@ -54,9 +55,9 @@ class PhotoIndex:
         tries: list[tuple[Key, str]] = []
         if record.reference is None:
             own, bare = (f"{record.file.folder}/{n}" for n in (record.file.name, record.file.stem))
-            tries += [(str.casefold, given if trusted and given else own), (str.casefold, bare)]
+            tries += [(fold, given if trusted and given else own), (fold, bare)]
         if given:
-            tries += [(str.casefold, given), (_upload_key, given)]
+            tries += [(fold, given), (_upload_key, given)]
         if record.reference is None:
             tries.append((pairing_key, own))
         for attempt, (key, wanted) in enumerate(tries if self.entries else ()):
@@ -104,7 +105,7 @@ class PhotoIndex:
         """``named`` says that ``wanted`` is a path from inside the file, not the file's own."""
         *folders, name = path.split("/")
         *wanted_folders, wanted_name = wanted.split("/")
-        tail = _shared(map(str.casefold, folders[::-1]), map(str.casefold, wanted_folders[::-1]))
+        tail = _shared(map(fold, folders[::-1]), map(fold, wanted_folders[::-1]))
         split = self.split(path)
         expected = record.split or (
             split_named(wanted_folders[-1]) if named and wanted_folders else None
@@ -223,7 +224,7 @@ def _elsewhere(record: Record, owner: Record) -> bool:
 
 def _upload_key(stem: str) -> str:
     """A name without what uploading does to it: a random prefix, and ``_`` for spaces."""
-    return re.sub(r"[\s_()]+", "_", _UPLOAD_PREFIX.sub("", unquote(stem))).strip("_").casefold()
+    return fold(re.sub(r"[\s_()]+", "_", _UPLOAD_PREFIX.sub("", unquote(stem))).strip("_"))
 
 
 def _nested(key: Key, path: str) -> str:

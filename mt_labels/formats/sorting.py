@@ -61,7 +61,9 @@ def sort_files(
         # An empty text file is a photo without text, in the format of the files around it.
         around = votes[file.folder + file.suffix] or votes[file.suffix]
         blank = not file.head and file.suffix in (".txt", ".gt", ".csv") and not is_companion(file)
-        if blank and (around or only_blanks):
+        if series := votes[name_pattern(file.path)]:
+            groups[series.most_common(1)[0][0]].append(file)
+        elif blank and (around or only_blanks):
             alone = "msra-td500" if file.suffix == ".gt" else "icdar"
             groups[around.most_common(1)[0][0] if around else alone].append(file)
         else:

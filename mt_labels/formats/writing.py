@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..files import File, ZipMember, walk
+from ..files import READ_ERRORS, File
 from ..sample import Sample
 from .frames import map_polygons, reframe
 from .losses import losses
@@ -109,12 +109,10 @@ def _plan(
         suffix = Path(photo.name).suffix if photo else ".jpg"
         own = name if name.lower().endswith(suffix.lower()) else name + suffix
         if photo and photos:
-            yield _Output(photos / own, photo)
             places.append(photos / own)
+            yield _Output(places[-1], photo)
         else:
-            places.append(
-                file.parent / own if photo is None or isinstance(photo, ZipMember) else photo
-            )
+            places.append(photo if isinstance(photo, Path) else file.parent / own)
 
     prepared = [
         map_polygons(reframe(sample, format.upright), partial(_rounded, sample.name, decimals))
@@ -179,14 +177,18 @@ def _check(
                 raise InputError(f"{output.path} is part of the source; choose another --out")
         elif not overwrite and not _is_unchanged(output):
             raise InputError(f"{output.path} exists; choose another --out, or pass --overwrite")
-    if per_photo:
-        # Left in place, such a file would put one photo into two splits.
-        planned = {str(output.path) for output in outputs}
-        names = {output.path.name for output in outputs if callable(output.content)}
-        for split in ("", "train", "val", "test"):
-            for path in map(str, walk(str(folder / split), 0) if (folder / split).is_dir() else ()):
-                if Path(path).name in names and str(Path(path)) not in planned:
-                    raise InputError(f"{path} is left from another split; choose an empty --out")
+    if per_photo or taken:
+        _refuse_leftovers(outputs, folder)
+
+
+def _refuse_leftovers(outputs: Sequence[_Output], folder: Path) -> None:
+    """Labels from a run with another seed would put photos into both train and val."""
+    planned = {output.path for output in outputs if callable(output.content)}
+    places = [folder, folder / "train", folder / "val"]
+    for path in planned:
+        for place in places if path.parent in places else ():
+            if (other := place / path.name) not in planned and other.exists():
+                raise InputError(f"{other} is left from another split; choose an empty --out")
 
 
 def _is_unchanged(output: _Output) -> bool:
@@ -202,7 +204,10 @@ def _is_unchanged(output: _Output) -> bool:
 def _pieces(output: _Output) -> Iterable[bytes]:
     if callable(output.content):
         return (piece.encode(errors="backslashreplace") for piece in output.content())
-    return [output.content.read_bytes()]
+    try:
+        return [output.content.read_bytes()]
+    except READ_ERRORS as error:
+        raise InputError(f"{output.content}: cannot read the photo ({error})") from None
 
 
 def _save(output: _Output) -> None:

@@ -1,4 +1,4 @@
-"""One small file of each format. All label a 200 x 100 photo a.jpg, with a word and an ignored box."""
+"""A small file of each format. All give the 200 x 100 photo a.jpg a word and an ignored box."""
 
 import json
 

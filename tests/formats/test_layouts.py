@@ -94,6 +94,11 @@ def test_stale_paths_find_their_photo(tree, reference):
         assert mt.read_dataset(source)[0].image_path.parent.name == "day 2"
 
 
+def test_accents_match_however_they_are_stored(tree):
+    folder = tree({"Label.txt": paddle("caf\u00e9.jpg"), "cafe\u0301.jpg": PHOTO})
+    assert mt.read_dataset(folder)[0].image_path is not None
+
+
 def test_an_ambiguous_photo_is_an_error(tree):
     folder = tree({"Label.txt": paddle("old/a.jpg"), "x/a.jpg": PHOTO, "y/a.jpg": PHOTO})
     with pytest.raises(mt.LabelError, match=r"Label\.txt:1: 2 photos fit .*--images"):

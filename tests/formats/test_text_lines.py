@@ -55,6 +55,13 @@ def test_other_separators_a_header_and_empty_rows(read, separator):
     assert sample.lines == [2]
 
 
+def test_cells_as_spreadsheets_pad_and_quote_them(read):
+    sample = read(f"{QUAD},word,,,,\n{QUAD},###,,,,\n{HEXAGON},wide")
+    assert (sample.texts, sample.ignore.tolist()) == (["word", "###", "wide"], [False, True, False])
+    assert read(f"{QUAD},Dear,\n{QUAD},Sir").texts == ["Dear,", "Sir"]
+    assert read('"' + f"{QUAD},Latin,word".replace(",", '","') + '"').texts == ["word"]
+
+
 def test_ctw1500_offsets(read):
     offsets = "0,0,10,0,20,0,30,0,40,0,50,0,60,0,60,20,50,20,40,20,30,20,20,20,10,20,0,20"
     (polygon,) = read(f"100,50,160,70,{offsets}").polygons
@@ -116,6 +123,7 @@ def test_a_broken_paddle_line_costs_only_its_photo(tree):
         ("10,10,90,10,90,30,10,3O,typo", "3O"),
         ("10,10,90,10,90,30,10,short", "7 numbers"),
         ("10,10,90,10,90,30", "6 numbers"),
+        ("#DIV/0!,10,90,10,90,30,10,30,w", "#DIV"),
         ("not a label", "not a label"),
         ("10,10,90,10,90,nan,10,30,w", "finite"),
         ("10,10,1e9,10,90,30,10,30,w", "1e6"),
@@ -150,6 +158,14 @@ def test_encodings_are_named_never_guessed(read):
     assert read(wide, encoding="utf-16").texts == ["Café"]
     with pytest.raises(mt.InputError, match="no text encoding"):
         read(latin, encoding="hex")
+
+
+def test_scores_as_spreadsheets_save_them(read):
+    assert read(f'{QUAD},"0.9"', "a.txt", detections=True).scores.tolist() == [0.9]
+    sample = read("10,5;10;90;10;90;30;10;30;0,9", "a.txt", detections=True)
+    assert (sample.polygons[0][0, 0], sample.scores[0]) == (10.5, 0.9)
+    with pytest.raises(mt.LabelError, match=r"a\.txt:2: .*score"):
+        read(f"{QUAD},0.9\n{QUAD},n/a", "a.txt", detections=True)
 
 
 def test_detections_with_and_without_scores(read):

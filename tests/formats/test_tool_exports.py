@@ -196,6 +196,8 @@ def test_results_find_their_photos_by_id(tree):
     (sample,) = mt.read_dataset(path, detections=True, truth=truth)
     assert (sample.name, sample.polygons[0].tolist()) == ("a", WORD)
     assert len(read_results(path, [mt.Sample("b", []), mt.Sample("007", [])])[1].polygons) == 2
+    path.write_text("[]")
+    assert len(mt.read_dataset(path, detections=True, truth=truth)) == 0
     path.write_text(json.dumps([results[0] | {"image_id": 8}]))
     with pytest.raises(mt.LabelError, match="image_id 8 fits no photo"):
         read_results(path, truth)
