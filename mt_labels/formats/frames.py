@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..files import READ_ERRORS, File
+from ..files import File
 from ..geometry.ragged import pack, unpack
 from ..sample import Sample
 from .record import lazy_polygons
@@ -32,15 +32,12 @@ def reframe(sample: Sample, upright: bool, photo: File | None = None) -> Sample:
     photo = photo or sample.image_path
     if sample.upright == upright or photo is None:
         return sample
-    import PIL.Image
-
-    from ..images import photo_size
+    from ..images import photo_orientation, photo_size
 
     try:
         height, width = sample.size or photo_size(photo, upright=sample.upright)
-        with photo.open("rb") as stream, PIL.Image.open(stream) as header:
-            orientation = header.getexif().get(0x0112)
-    except (InputError, *READ_ERRORS):
+        orientation = photo_orientation(photo)
+    except InputError:
         return sample
     if orientation not in _STEPS:
         return replace(sample, upright=upright)

@@ -40,6 +40,30 @@ def test_namesakes_pair_within_their_split(tree):
     assert photos(mt.read_dataset(folder), folder)["test", "img_1"] is None
 
 
+@pytest.mark.parametrize(
+    ("labels", "folders"),
+    [
+        ({"labels/{}/a.txt": "0 0.5 0.5 0.2 0.2"}, "images/{}"),
+        ({"{}/labels/a.txt": "0 0.5 0.5 0.2 0.2"}, "{}/images"),
+        ({"annotations/instances_{}2017.json": coco()}, "{}2017"),
+        ({"{}/_annotations.coco.json": coco()}, "{}"),
+        ({"{}_icdar2015_label.txt": paddle("a.jpg")}, "icdar_c4_{}_imgs"),
+        ({"{}/labels.json": {"a.jpg": {"polygons": [WORD]}}}, "{}/images"),
+        ({"txt_format/{}/gt_a.txt": LINE, "groundtruth_pixel/{}/a.jpg": PHOTO}, "Images/{}"),
+    ],
+)
+def test_usual_layouts_whole_and_file_by_file(tree, monkeypatch, labels, folders):
+    files = labels | {f"{folders}/a.jpg": PHOTO}
+    splits = ("train", "val", "test")
+    folder = tree({name.format(split): v for name, v in files.items() for split in splits})
+    expected = {(split, "a"): f"{folders.format(split)}/a.jpg" for split in splits}
+    monkeypatch.chdir(folder)
+    dataset = mt.read_dataset(".")
+    assert (photos(dataset, folder), dataset.unlabelled) == (expected, [])
+    assert photos([mt.read_dataset(s.label_path)[0] for s in dataset], folder) == expected
+    assert [find_labels(s.image_path).split for s in dataset] == [s.split for s in dataset]
+
+
 def test_downloads_that_are_still_zipped(tree, tmp_path):
     folder = tree(ICDAR2015)
     for part in folder.iterdir():
