@@ -6,7 +6,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -55,34 +55,39 @@ def write_photos(folder: Path, count: int, size: tuple[int, int], words: int) ->
     return lines
 
 
-def _total_text(folder: Path, scratch: Path) -> Iterator[Row]:
-    dataset = mt.read_dataset(folder)
-    out = scratch / "total-text.zarr"
-    needy = [sample for sample in dataset if min(sample.size) != 640]
-    case = f"Total-Text, {len(dataset):,} photos"
+def _first_build(dataset: mt.Dataset, out: Path, short_side: int, rounds: int) -> Row:
+    """A whole build in one process, beside the bare conversion of the photos."""
+    needy = [sample.image_path for sample in dataset if min(sample.size) != short_side]
 
-    def build(short_side: int, samples: Sequence[mt.Sample]) -> None:
-        mt.build_cache(samples, out, short_side=short_side, workers=1)
+    def build() -> None:
+        mt.build_cache(dataset, out, short_side=short_side, workers=1)
 
-    def convert(short_side: int, samples: Sequence[mt.Sample]) -> None:
-        for sample in samples:
-            encoded = np.frombuffer(sample.image_path.read_bytes(), np.uint8)
+    def convert() -> None:
+        for path in needy:
+            encoded = np.frombuffer(path.read_bytes(), np.uint8)
             image = cv2.imdecode(encoded, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
             image = resize(image, fit_size(image.shape[:2], short_side))
             cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 95])
 
-    build(640, dataset[:3])
-    rounds = []
-    for _ in range(3):
+    mt.build_cache(dataset[:3], out, workers=1)
+    times = []
+    for _ in range(rounds):
         shutil.rmtree(out)
-        rounds.append(
-            (_seconds(lambda: build(640, dataset)), _seconds(lambda: convert(640, needy)))
-        )
-    ours, floor = map(statistics.median, zip(*rounds, strict=True))
+        times.append((_seconds(build), _seconds(convert)))
+    shutil.rmtree(out)
+    ours, floor = map(statistics.median, zip(*times, strict=True))
     peer = f"decode, resize and encode the {len(needy):,} photos that need it"
     note = f"{ours / floor:.2f} times the cost; one process, one thread"
-    yield Row("build_cache", case, ours, peer, floor, note=note)
-    shutil.rmtree(out)
+    return Row("build_cache", f"Total-Text, short side {short_side}", ours, peer, floor, note=note)
+
+
+def _total_text(folder: Path, scratch: Path) -> Iterator[Row]:
+    dataset = mt.read_dataset(folder)
+    out = scratch / "total-text.zarr"
+    case = f"Total-Text, {len(dataset):,} photos"
+    yield _first_build(dataset, out, 640, rounds=3)
+    # A copy that is already reduced to 640 needs little converting, so another size is timed too.
+    yield _first_build(dataset, out, 512, rounds=1)
     yield command(f"{case}, all cores", "build", folder, "--out", out)
     yield command(f"{case}, nothing changed", "build", folder, "--out", out)
     yield command(f"{case}, --verify", "info", out, "--verify")

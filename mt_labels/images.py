@@ -90,9 +90,7 @@ def fit_photo(data: bytes, short_side: int, *, upright: bool = False) -> tuple[b
 
 def decode_image(data: bytes | Array) -> Image:
     """The stored pixels of an encoded image that is known to be sound, as RGB."""
-    image = _imdecode(data, cv2.IMREAD_COLOR)
-    cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
-    return image
+    return _imdecode(data, cv2.IMREAD_COLOR_RGB)
 
 
 def encode_image(image: Image, suffix: str = ".png", *, quality: int = 95) -> bytes:

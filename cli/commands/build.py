@@ -60,6 +60,6 @@ def build(
     say_summary(summary)
     if min(summary.photos_made, summary.targets_made) < summary.photos:
         console.say(
-            f"Redone: {summary.photos_made:,} photos and the targets of {summary.targets_made:,}. "
-            "The rest was unchanged."
+            f"Redone: {summary.photos_made:,} photos, and targets for {summary.targets_made:,} "
+            "photos. The rest was unchanged."
         )

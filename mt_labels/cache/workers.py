@@ -11,7 +11,14 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Future,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -72,6 +79,7 @@ def local_runner(processes: int) -> Iterator[Runner]:
 @contextmanager
 def cluster_runner(address: str) -> Iterator[Runner]:
     from distributed import Client, KilledWorker
+    from distributed.comm import CommClosedError
 
     try:
         client = Client(address, set_as_default=False)
@@ -93,6 +101,10 @@ def cluster_runner(address: str) -> Iterator[Runner]:
             )
         except KilledWorker:
             raise CacheError(f"Dask workers keep dying on the same photos. {_RESUME}") from None
+        except (CancelledError, CommClosedError):
+            raise CacheError(f"lost the Dask scheduler at {address}. {_RESUME}") from None
+        except ImportError as error:
+            raise CacheError(f"install this mt-labels on every Dask worker ({error})") from None
         finally:
             pool.shutdown(wait=False)
 
