@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -119,7 +119,7 @@ def resize(image: Image, size: Size) -> Image:
     if image.shape[:2] == tuple(size):
         return image
     method = cv2.INTER_AREA if size[0] < image.shape[0] else cv2.INTER_LINEAR
-    return cv2.resize(image, size[::-1], interpolation=method)
+    return cast(Image, cv2.resize(image, size[::-1], interpolation=method))
 
 
 def rescale(polygons: Sequence[Floats], old: Size, new: Size) -> list[Floats]:

@@ -79,7 +79,7 @@ def local_runner(processes: int) -> Iterator[Runner]:
 @contextmanager
 def cluster_runner(address: str) -> Iterator[Runner]:
     from distributed import Client, KilledWorker
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
     try:
         client = Client(address, set_as_default=False)
