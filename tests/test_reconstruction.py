@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import scipy.ndimage
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from shapes import CANVAS, iou, rect, ribbons, ring
+
+import mt_labels as mt
+
+
+@given(ribbons, st.sampled_from([(0.5, 1), (0.3, 1), (0.6, 1), (0.5, 2), (0.5, 4)]))
+def test_shrinking_then_growing_returns_a_ribbon(polygon, setting):
+    mask = mt.make_targets([polygon], CANVAS, None, *setting).center_mask
+    [found] = mt.reconstruct(mask, *setting).polygons
+    assert iou(found, polygon) > 0.9
+
+
+def test_areas_are_unbiased():
+    rng = np.random.default_rng(0)
+    ratios = []
+    for x, y, height in rng.uniform((10, 10, 10), (11, 11, 20), (200, 3)):
+        mask = mt.make_targets([rect(x, y, x + 80, y + height)], (50, 100)).center_mask
+        ratios.append(shapely.Polygon(mt.reconstruct(mask).polygons[0]).area / (80 * height))
+    assert np.mean(ratios) == pytest.approx(1, abs=0.015)
+
+
+@given(st.integers(0, 2**32), st.floats(0, 3), st.floats(0.1, 0.9), st.sampled_from([1, 4]))
+def test_any_map_gives_one_valid_polygon_a_blob(seed, blur, mu, stride):
+    noise = scipy.ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(50, 70)), blur)
+    values = (0.4 + noise / noise.std() / 2).clip(0, 1).astype(np.float32)
+    labels, count = scipy.ndimage.label(values > 0.5, np.ones((3, 3)))
+    found = mt.reconstruct(values, mu, stride)
+    assert len(found) == count
+    assert all(shapely.Polygon(polygon).is_valid for polygon in found.polygons)
+    means = scipy.ndimage.mean(values, labels, np.arange(1, count + 1))
+    np.testing.assert_allclose(found.scores, means, atol=1e-6)
+
+
+def test_a_very_long_line():
+    line = rect(0, 0, 1000, 20)
+    [found] = mt.reconstruct(mt.make_targets([line], (20, 1000)).center_mask).polygons
+    assert iou(found, line) > 0.999
+
+
+def test_there_is_no_cap():
+    cell = np.pad(np.ones((4, 4), bool), 3)
+    assert len(mt.reconstruct(np.tile(cell, (40, 40)))) == 1600
+
+
+def test_holes():
+    mask = mt.fill_polygons([rect(20, 20, 80, 41)], (100, 100))
+    [whole] = mt.reconstruct(mask).polygons
+    mask[30, 50] = 0
+    [holed] = mt.reconstruct(mask).polygons
+    np.testing.assert_array_equal(holed, whole)
+    radius = np.hypot(*np.mgrid[-50:50, -50:50] + 0.5)
+    band, blob = mt.reconstruct(((radius > 30) & (radius < 38)) | (radius < 5)).polygons
+    assert np.hypot(*(band - 50).T).mean() == pytest.approx(42, abs=1)
+    assert shapely.Polygon(band).contains(shapely.Polygon(blob))
+
+
+def test_growth_that_closes_a_hole():
+    clasp = ring(
+        (0, 0), (60, 0), (60, 27), (50, 27), (50, 10), (10, 10),
+        (10, 50), (50, 50), (50, 33), (60, 33), (60, 60), (0, 60),
+    )  # fmt: skip
+    [found] = mt.reconstruct(mt.fill_polygons([clasp + 20], (100, 100))).polygons
+    assert shapely.Polygon(found).is_valid
+    assert iou(found, rect(15, 15, 85, 85)) > 0.99
+
+
+def test_rectangles_scores_and_thresholds():
+    turned = ring((50, 10), (130, 70), (112, 94), (32, 34))
+    mask = mt.make_targets([turned, rect(10, 110, 90, 130)], (140, 140)).center_mask
+    values = mask * np.where(np.arange(140) < 100, 0.9, 0.6)[:, None]
+    found = mt.reconstruct(values, rectangles=True, threshold=0.4)
+    np.testing.assert_allclose(found.scores, [0.9, 0.6], atol=1e-6)
+    assert iou(found.polygons[0], turned) > 0.95
+    np.testing.assert_allclose(found.polygons[1], rect(10, 110, 90, 130), atol=1)
+    assert (
+        len(mt.reconstruct(values, min_score=0.7))
+        == len(mt.reconstruct(values, threshold=0.7))
+        == 1
+    )
+    assert mt.reconstruct(np.zeros((5, 5)), rectangles=True).polygons == []
+
+
+def test_vertical_text_along_its_longer_side():
+    angles = np.linspace(-0.6, 0.6, 7)
+    sides = [
+        np.column_stack([r * np.cos(angles) - 100, r * np.sin(angles) + 150]) for r in (200, 170)
+    ]
+    bow = np.concatenate([sides[0], sides[1][::-1]])
+    mask = mt.make_targets([bow], CANVAS, longer_side=True).center_mask
+    assert iou(mt.reconstruct(mask, longer_side=True).polygons[0], bow) > 0.97
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (np.full((4, 4), 255, np.uint8), "255"),
+        (np.full((4, 4), np.nan), "nan"),
+        (np.zeros((1, 4, 4)), r"\(H, W\)"),
+    ],
+)
+def test_refusals(values, message):
+    with pytest.raises(mt.InputError, match=message):
+        mt.reconstruct(values)
