@@ -1,0 +1,68 @@
+"""Training samples beside PaddleOCR's, and the detectors' commands. Needs the extras."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import mt_labels as mt
+from mt_labels import trainer
+from mt_labels.augmentation import Augmentation
+from mt_labels.images import encode_image, resize
+from mt_labels.synth import make_scene
+
+from . import paddle
+from .harness import Row, command, compare, measure
+
+
+def run(data: Path | None) -> Iterator[Row]:
+    torch.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        command("", "synth", "--out", folder / "scenes", "--count", 60, "--size", "850x640")
+        sets = {"synthetic": mt.read_dataset(folder / "scenes")}
+        if data:
+            sets["Total-Text"] = mt.read_dataset(data / "total-text", split="train")
+            sets["ICDAR2015"] = mt.read_dataset(data / "icdar2015", split="train")
+        for name, labels in sets.items():
+            yield from _samples(name, [s for s in labels if s.polygons][:100], folder / name)
+        yield from _commands(folder, folder / "synthetic")
+
+
+def _samples(case: str, samples: list[mt.Sample], cache: Path) -> Iterator[Row]:
+    mt.build_cache(mt.Dataset(samples, "benchmark"), cache, short_side=640)
+    order = np.random.default_rng(0).permutation(len(samples)).tolist()
+    augmented, plain = trainer.TextDataset(cache, Augmentation()), trainer.TextDataset(cache)
+    make = paddle.sample_maker()
+
+    def ours(dataset: trainer.TextDataset) -> None:
+        for i in order:
+            dataset[i]
+
+    def theirs() -> None:
+        for i in order:
+            make(samples[i].image_path, samples[i].polygons, samples[i].ignore)
+
+    what, count = "augmented 640 x 640 sample", len(order)
+    yield compare(what, case, lambda: ours(augmented), "PaddleOCR DB", theirs, per=count, rounds=3)
+    yield measure("sample with cached targets", case, lambda: ours(plain), per=count, rounds=3)
+
+
+def _commands(folder: Path, cache: Path) -> Iterator[Row]:
+    image = make_scene(0)[0]
+    large = folder / "large.jpg"
+    large.write_bytes(encode_image(resize(image, (4000, 6000)), ".jpg"))
+    for model in ("textfusenet", "mt"):
+        run, options = folder / model, ("--preset", "cpu", "--steps", 20, "--set", "validations=1")
+        case = f"{model}, cpu preset, 20 steps"
+        yield command(case, "train", cache, "--out", run, "--model", model, *options)
+        detector = trainer.load_detector(run, device="cpu")
+        yield measure("Detector.detect", f"{model}, one scene", lambda d=detector: d.detect(image))
+    yield command("mt, cpu preset", "export", run)
+    out = ("--out", folder / "found", "--overwrite")
+    for model in (run, run / "model.onnx"):
+        kind = "ONNX" if model.suffix else "torch"
+        yield command(f"60 photos, {kind}", "predict", model, folder / "scenes", *out)
+    yield command("24 megapixels, in tiles", "predict", run, large, "--short-side", 4000, *out)
