@@ -2,20 +2,17 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
 from mt_labels.errors import MtLabelsError
 
-COMMANDS = {
-    "Start here": ("demo", "viz"),
-    "Labels": ("check", "convert", "synth", "mine"),
-    "Caches": ("build", "info", "reconstruct"),
-    "Detectors": ("train", "predict", "eval", "export"),
-}
+COMMANDS = (
+    *("demo", "check", "convert", "build", "info", "viz", "reconstruct"),
+    *("train", "predict", "eval", "export", "synth", "mine"),
+)
 EXTRAS = {
-    "train": ("torch", "torchvision", "timm", "safetensors"),
+    "train": ("torch", "torchvision", "timm", "safetensors", "filelock"),
     "onnx": ("onnx", "onnxruntime", "onnxscript"),
     "cluster": ("dask", "distributed", "s3fs"),
 }
@@ -28,10 +25,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for names in COMMANDS.values():
-    for name in names:
-        if find_spec(f"{__name__}.commands.{name}"):
-            app.command(name)(getattr(import_module(f"{__name__}.commands.{name}"), name))
+for name in COMMANDS:
+    app.command(name)(getattr(import_module(f"{__name__}.commands.{name}"), name))
 
 
 def main(arguments: list[str] | None = None) -> None:

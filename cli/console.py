@@ -2,8 +2,10 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -16,6 +18,11 @@ def printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     print(printable(text))
+
+
+def remark(text: str) -> None:
+    """A line beside the result, which keeps stdout clean for --json."""
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def say_json(report: Any) -> None:
@@ -35,6 +42,23 @@ def say_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> N
     if not console.is_terminal:
         console.width = 1000
     console.print(table)
+
+
+def say_written(
+    samples: Sequence[Any], out: Path, format: str, notes: list[str], *, json: bool
+) -> None:
+    """The report of a command that wrote detections."""
+    polygons = sum(len(sample.polygons) for sample in samples)
+    empty = [sample.name for sample in samples if not sample.polygons]
+    if json:
+        counts = {"photos": len(samples), "polygons": polygons, "empty": empty}
+        say_json({"out": out, "format": format, **counts, "notes": notes})
+        return
+    say(f"Wrote {polygons:,} polygons for {len(samples):,} photos to {out}, as {format}")
+    if empty:
+        say(f"Photos with no polygon: {len(empty):,}")
+    for note in notes:
+        say(f"Note: {note}")
 
 
 @contextmanager

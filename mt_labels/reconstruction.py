@@ -80,11 +80,11 @@ def reconstruct(
     for i in crossed.nonzero()[0]:
         polygons[i] = outlines(polygons[i])[0]
     if rectangles:
-        polygons = _rectangles(polygons)
+        polygons = turned_rectangles(polygons)
     return Detections(polygons, scores)
 
 
-def _rectangles(polygons: list[Floats]) -> list[Floats]:
+def turned_rectangles(polygons: list[Floats]) -> list[Floats]:
     """Clockwise from the corner nearest the top left, as the ICDAR scripts want them."""
     import shapely
 

@@ -1,0 +1,84 @@
+import os
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from .. import console
+from ..options import Device, Json
+
+
+def train(
+    caches: Annotated[list[str], Argument(help="Caches made by build.")],
+    out: Annotated[Path, Option(help="The run's folder. The same command resumes it.")],
+    model: Annotated[str, Option(help="mt or textfusenet.")] = "mt",
+    preset: Annotated[
+        str | None, Option(help="paper or cpu. Default: paper on a GPU, else cpu.")
+    ] = None,
+    steps: Annotated[int | None, Option(min=1, help="Default: the preset's.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="The same seed gives the same run.")] = None,
+    init: Annotated[Path | None, Option(help="An earlier run to fine-tune.")] = None,
+    gap: Annotated[bool, Option(help="Train MT's GAP head.")] = True,
+    pmd: Annotated[bool, Option(help="Train MT's PMD head.")] = True,
+    rays: Annotated[bool, Option(help="Train MT's ray heads.")] = True,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Change a setting, such as batch=4."),
+    ] = None,
+    device: Device = None,
+    precision: Annotated[
+        str | None, Option(help="fp32, bf16 or fp16. Default: mixed on a GPU, else fp32.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(min=0, help="Loader processes. Default: all cores on a GPU, else 0.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Train a text detector on caches. Test photos are never used."""
+    from mt_labels.trainer import config, devices, loop
+
+    heads = {"gap_weight": gap, "pmd_weight": pmd, "ray_weight": rays}
+    changes: dict[str, Any] = {name: 0.0 for name, wanted in heads.items() if not wanted}
+    changes |= {k: v for k, v in {"steps": steps, "seed": seed}.items() if v is not None}
+    changes |= config.parse_settings(settings or [])
+    preset = preset or ("cpu" if devices.choose_device(device).type == "cpu" else "paper")
+    first = os.environ.get("RANK", "0") == "0"
+    with console.progress(f"Training {model}, {preset} preset") if first else nullcontext() as bar:
+        summary = loop.train(
+            caches,
+            out,
+            config.make_config(model, preset, **changes),
+            init=init,
+            device=device,
+            precision=precision,
+            workers=workers,
+            progress=bar,
+            log=_say_validation,
+        )
+    if first:
+        (console.say_json if json else _say_summary)(summary)
+
+
+def _say_validation(row: dict[str, float]) -> None:
+    if "val_f_measure" in row:
+        console.remark(
+            f"step {row['step']:,}: loss {row['loss_total']:.3f}, "
+            f"validation F {row['val_f_measure']:.3f}, {row['photos_per_second']:.1f} photos/s"
+        )
+
+
+def _say_summary(summary: dict[str, Any]) -> None:
+    best = summary["best"]
+    if summary["resumed_at"] == summary["steps"]:
+        console.say("This run had already finished.")
+    console.say(
+        f"{summary['steps']:,} steps on {summary['train_photos']:,} photos "
+        f"in {summary['seconds'] / 60:.1f} minutes."
+    )
+    if summary["val_photos"]:
+        console.say(
+            f"Best at step {best['step']:,}: F {best['val_f_measure']:.3f} on "
+            f"{summary['val_photos']:,} validation photos, with min score {best['min_score']:.3f}."
+        )
+    console.say(f"Saved {summary['model']}, with metrics.jsonl and its plots.")

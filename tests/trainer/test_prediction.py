@@ -1,0 +1,107 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pytest
+import shapely
+from shapes import iou, rect
+from tiny import tiny
+
+import mt_labels as mt
+from mt_labels import trainer
+from mt_labels.images import resize
+from mt_labels.trainer.card import Card
+
+
+def assert_same(first, second, pixels):
+    assert len(first) == len(second) > 0
+    for a, b in zip(first, second, strict=True):
+        assert shapely.hausdorff_distance(shapely.Polygon(a), shapely.Polygon(b)) <= pixels
+
+
+def test_predict_then_eval(cli, fitted, scenes):
+    shutil.copytree(scenes / "images", "photos")
+    PIL.Image.new("RGB", (50, 40), "grey").save("photos/blank.PNG")
+    written = cli("predict", fitted, "photos", "--out", "found", "--overlays", "--json").json
+    assert written["photos"] == len(list(Path("found").glob("*.txt"))) == 5
+    assert len(list(Path("found/overlays").iterdir())) == 5
+    assert cli("eval", scenes, "found", "--json").json["f_measure"] > 0.85
+    assert "--overwrite" in cli("predict", fitted, "photos", "--out", "found").err
+    assert (
+        cli("predict", fitted, "photos", "--out", "ls", "--to", "labelme", "--rectangles").code == 0
+    )
+    assert {len(polygon) for sample in mt.read_dataset("ls") for polygon in sample.polygons} == {4}
+
+
+def test_a_broken_photo_is_named_and_the_rest_are_written(cli, fitted, scenes):
+    shutil.copytree(scenes / "images", "photos")
+    Path("photos/torn.jpg").write_bytes(b"\xff\xd8 not much")
+    result = cli("predict", fitted, "photos", "--out", "found")
+    assert result.code == 2
+    assert "torn.jpg" in result.err
+    assert len(list(Path("found").iterdir())) == 4
+
+
+def test_onnx_agrees_with_torch_on_an_odd_size(cli, fitted, scenes):
+    pytest.importorskip("onnxruntime")
+    assert cli("export", fitted, "--out", "m.onnx").code == 0
+    assert str(Path(mt.__file__).parents[1]).encode() not in Path("m.onnx").read_bytes()
+    scene = resize(mt.read_image(mt.read_dataset(scenes)[0].image_path), (333, 333))
+    image = np.pad(scene, ((0, 0), (0, 668), (0, 0)), "wrap")
+    PIL.Image.fromarray(image).save("wide.png")
+    original, exported = trainer.load_detector(fitted), trainer.load_detector("m.onnx")
+    assert exported.card == original.card
+    np.testing.assert_allclose(exported.network(image), original.network(image), atol=1e-3)
+    for model, out in ((fitted, "torch"), ("m.onnx", "onnx")):
+        assert cli("predict", model, "wide.png", "--out", out).code == 0
+        [written] = mt.read_dataset(out, detections=True)
+        assert_same(written.polygons, original.detect(image).polygons, 1)
+
+
+def test_polygons_are_in_the_photos_own_coordinates():
+    """With the center mask painted into the photo, the network can be the identity."""
+    word = rect(700, 100, 990, 190)
+    image = np.dstack([255 * mt.make_targets([word], (333, 1001)).center_mask] * 3)
+    card = Card(tiny(short_side=640, mu=0.5))
+    whole = trainer.Detector(lambda view: view[..., 0] / 255, card)
+    [found] = whole.detect(image).polygons
+    np.testing.assert_allclose(shapely.Polygon(found).bounds, (700, 100, 990, 190), atol=1)
+    assert_same(replace(whole, tile=200).detect(image).polygons, whole.detect(image).polygons, 0)
+
+
+def test_tiles_find_each_instance_once():
+    def bright_boxes(view):
+        found = mt.reconstruct(view[..., 0] / 255, mu=0.001)
+        return found.polygons, found.scores, np.ones(len(found), int)
+
+    words = [rect(x, y, x + 30, y + 12) for x in range(5, 600, 47) for y in range(5, 300, 61)]
+    image = np.dstack([255 * mt.fill_polygons(words, (300, 640))] * 3)
+    found = trainer.Detector(bright_boxes, Card(tiny("textfusenet")), tile=160).detect(image)
+    assert len(found) == len(words)
+    assert all(max(iou(word, polygon) for polygon in found.polygons) > 0.95 for word in words)
+
+
+def test_a_turned_photo_is_seen_upright(fitted, scenes, tmp_path):
+    upright = PIL.Image.open(mt.read_dataset(scenes)[0].image_path)
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    upright.rotate(90, expand=True).save(tmp_path / "turned.png", exif=exif)
+    detector = trainer.load_detector(fitted)
+    [found] = trainer.predict(detector, [tmp_path / "turned.png"])
+    assert found.upright
+    assert_same(found.polygons, detector.detect(np.array(upright)).polygons, 1)
+
+
+def test_unusable_models(cli, fitted):
+    Path("torn.safetensors").write_bytes((fitted / "model.safetensors").read_bytes()[:5000])
+    newer = (fitted / "model.safetensors").read_bytes().replace(b'version\\": 1', b'version\\": 9')
+    Path("newer.safetensors").write_bytes(newer)
+    for model, message in [
+        ("nowhere", "no model at"),
+        ("torn.safetensors", "damaged"),
+        ("newer.safetensors", "model format 9"),
+        (fitted / "checkpoint.safetensors", "not a model"),
+    ]:
+        assert message in cli("predict", model, ".").err

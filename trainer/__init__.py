@@ -1,0 +1,5 @@
+"""Detectors and their training. Needs the ``train`` extra; see ``__init__.pyi`` for the names."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

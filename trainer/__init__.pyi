@@ -1,0 +1,14 @@
+from .config import Config as Config
+from .config import make_config as make_config
+from .data import TextDataset as TextDataset
+from .data import collate as collate
+from .detector import Detector as Detector
+from .detector import load_detector as load_detector
+from .export import export_onnx as export_onnx
+from .loop import train as train
+from .losses import dice_loss as dice_loss
+from .losses import log_ratio_loss as log_ratio_loss
+from .losses import mt_losses as mt_losses
+from .mtnet import MTNet as MTNet
+from .prediction import predict as predict
+from .textfusenet import TextFuseNet as TextFuseNet

@@ -1,0 +1,136 @@
+"""A trained model that takes photos and gives polygons. An ONNX model needs no torch."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mt_labels.alphabet import WORD_CATEGORY
+from mt_labels.arrays import Floats, Image, Ints
+from mt_labels.errors import InputError
+from mt_labels.geometry.fill import checked_size
+from mt_labels.images import fit_size, rescale, resize
+from mt_labels.reconstruction import Detections, reconstruct, turned_rectangles
+
+from .card import CARD_KEY, Card, find_model
+
+Found = tuple[list[Floats], Floats, Ints]
+"""Polygons, scores and categories."""
+_LEAST_TILE = 128
+
+
+@dataclass(frozen=True)
+class Detector:
+    network: Callable[[Image], Any]
+    """Gives MT's probability map, or TextFuseNet's `Found`, for an image at its working size."""
+    card: Card
+    tile: int = 2048
+    """An image with a longer side than this, at its working size, goes through in tiles."""
+    rectangles: bool = False
+
+    def __post_init__(self) -> None:
+        if self.tile < _LEAST_TILE:
+            raise InputError(f"a tile must be at least {_LEAST_TILE} pixels, not {self.tile}")
+
+    def detect(self, image: Image) -> Detections:
+        """The words in an RGB photo, in its own coordinates."""
+        polygons, scores, categories = self.find(image)
+        kept = np.flatnonzero((categories == WORD_CATEGORY) & (scores >= self.card.min_score))
+        words = [polygons[i] for i in kept]
+        return Detections(turned_rectangles(words) if self.rectangles else words, scores[kept])
+
+    def propose_characters(self, image: Image) -> Found:
+        """Every character candidate, whatever its score, for mining."""
+        if self.card.config.model != "textfusenet":
+            raise InputError("this model finds words only; train one with --model textfusenet")
+        polygons, scores, categories = self.find(image)
+        kept = np.flatnonzero(categories != WORD_CATEGORY)
+        return [polygons[i] for i in kept], scores[kept], categories[kept]
+
+    def find(self, image: Image) -> Found:
+        """Everything that the model proposes, before the score threshold."""
+        if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
+            raise InputError(f"need an (H, W, 3) uint8 photo, not {image.shape} {image.dtype}")
+        config, original = self.card.config, image.shape[:2]
+        size = checked_size(fit_size(original, config.short_side or min(original)))
+        image = resize(image, size)
+        if config.model == "textfusenet":
+            polygons, scores, categories = self._instances(image)
+        else:
+            probability = np.empty(size, np.float32)
+            for window, core in self._tiles(image):
+                inner = tuple(
+                    slice(c.start - w.start, c.stop - w.start)
+                    for w, c in zip(window, core, strict=True)
+                )
+                probability[core] = self.network(image[window])[inner]
+            found = reconstruct(probability, config.mu or 0.5, threshold=self.card.threshold)
+            polygons, scores = found.polygons, found.scores
+            categories = np.full(len(scores), WORD_CATEGORY)
+        return rescale(polygons, size, original), scores, categories
+
+    def _instances(self, image: Image) -> Found:
+        """Each instance is taken from the tile whose core holds its middle."""
+        rows = []
+        for window, (down, across) in self._tiles(image):
+            for polygon, score, category in zip(*self.network(image[window]), strict=True):
+                polygon = polygon + np.array([window[1].start, window[0].start])
+                x, y = (polygon.min(axis=0) + polygon.max(axis=0)) / 2
+                if across.start <= x < across.stop and down.start <= y < down.stop:
+                    rows.append((polygon, score, category))
+        polygons, scores, categories = zip(*rows, strict=True) if rows else ((), (), ())
+        return list(polygons), np.array(scores, float), np.array(categories, int)
+
+    def _tiles(self, image: Image) -> Iterator[tuple[tuple[slice, ...], tuple[slice, ...]]]:
+        """Overlapping windows, and their cores, which cover the image exactly once."""
+        margin = max(self.tile // 8 // 32 * 32, 32)  # Whole cells, so all tiles see one grid.
+        step = self.tile // 32 * 32 - 2 * margin
+        axes = []
+        for length in image.shape[:2]:
+            stride = step if length > self.tile else length
+            axes.append([slice(at, min(at + stride, length)) for at in range(0, length, stride)])
+        for core in product(*axes):
+            yield tuple(slice(max(c.start - margin, 0), c.stop + margin) for c in core), core
+
+
+def load_detector(
+    run: str | Path,
+    *,
+    device: str | None = None,
+    short_side: int | None = None,
+    min_score: float | None = None,
+    tile: int = Detector.tile,
+    rectangles: bool = False,
+) -> Detector:
+    """The detector in a run folder, a ``.safetensors`` file or an exported ``.onnx`` file.
+
+    ``short_side`` and ``min_score`` default to those stored with it.
+    """
+    path = find_model(run)
+    if path.suffix.lower() == ".onnx":
+        network, card = _load_onnx(path)
+    else:
+        from .devices import choose_device, on_arrays
+        from .runs import load_model
+
+        model, card = load_model(path)
+        network = on_arrays(model, choose_device(device))
+    config = replace(card.config, short_side=short_side or card.config.short_side)
+    min_score = card.min_score if min_score is None else min_score
+    return Detector(network, replace(card, config=config, min_score=min_score), tile, rectangles)
+
+
+def _load_onnx(path: Path) -> tuple[Callable[[Image], Any], Card]:
+    import onnxruntime
+
+    try:
+        session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    except Exception as error:  # Its errors share no base class.
+        raise InputError(f"{path} is damaged, or not an ONNX model ({error})") from None
+    card = Card.from_json(session.get_modelmeta().custom_metadata_map.get(CARD_KEY), path)
+    return lambda image: session.run(None, {"images": np.ascontiguousarray(image)[None]})[0][
+        0
+    ], card

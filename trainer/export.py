@@ -1,0 +1,49 @@
+"""MT models as ONNX files."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import torch
+
+from mt_labels.errors import InputError
+
+from .card import CARD_KEY, find_model
+from .runs import load_model, replace_file
+
+
+def export_onnx(run: str | Path, out: str | Path | None = None) -> Path:
+    """Write the run's model as one ONNX file, by default beside it, and return the path.
+
+    The input ``images`` is (B, H, W, 3) uint8 RGB of any size, and the output ``probability`` is
+    (B, H, W). The settings and thresholds travel in the metadata.
+    """
+    import onnxscript  # noqa: F401, so that a missing extra is named before any work is done
+
+    path = find_model(run)
+    out = path.with_suffix(".onnx") if out is None else Path(out)
+    if out.suffix.lower() != ".onnx":
+        raise InputError(f"{out} must end in .onnx")
+    network, card = load_model(path)
+    if card.config.model != "mt":
+        raise InputError("only MT models export: TextFuseNet's regions and Soft-NMS run in Python")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    free = torch.export.Dim.DYNAMIC
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Within torch itself.
+        program = torch.onnx.export(
+            network,
+            (torch.zeros(2, 70, 100, 3, dtype=torch.uint8),),
+            input_names=["images"],
+            output_names=["probability"],
+            dynamic_shapes=[{0: free, 1: free, 2: free}],
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    for node in model.graph.node:  # Their stack traces would publish the user's folder names.
+        del node.metadata_props[:]
+    model.metadata_props.add(key=CARD_KEY, value=card.to_json())
+    out.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(out, model.SerializeToString())
+    return out

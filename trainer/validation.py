@@ -1,0 +1,78 @@
+"""Which photos train and which validate, and the score on the latter."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mt_labels.cache import Cache
+from mt_labels.errors import InputError
+from mt_labels.evaluation import sweep
+from mt_labels.sample import Sample
+from mt_labels.splits import hold_out
+
+from .card import Card
+from .config import Config
+from .data import Photo
+from .detector import Detector
+
+_MOST_HELD_OUT = 500
+
+
+def split_photos(caches: Sequence[Cache], share: float) -> tuple[list[Photo], list[Photo]]:
+    """Training and validation photos. The test split is in neither.
+
+    A cache's own val split is used; from any other a share is held out. The choice goes by name
+    and not by the run's seed, so that a fine-tuned model is not validated on what it has seen.
+    """
+    train: list[Photo] = []
+    val: list[Photo] = []
+    for cache in caches:
+        usable = [i for i, split in enumerate(cache.splits) if split != "test"]
+        if not usable:
+            raise InputError(f"{cache.path} holds only test photos, which are never trained on")
+        held = [cache.splits[i] == "val" for i in usable]
+        if share and len(usable) > 1 and not any(held):
+            names = [cache.names[i] for i in usable]
+            held = hold_out(names, min(share, _MOST_HELD_OUT / len(usable)), 0).tolist()
+            if len(set(held)) == 1:  # A small set can fall all on one side.
+                held = [name == min(names) for name in names]
+        for i, is_held in zip(usable, held, strict=True):
+            (val if is_held else train).append((cache, i))
+    if not train:
+        raise InputError("every photo is in the val or test split: there is nothing to train on")
+    return train, val
+
+
+def fill_in(config: Config, caches: Sequence[Cache], photos: int) -> Config:
+    """The settings, with those that depend on the data made definite."""
+    for name in ("short_side", "mu"):
+        values = sorted({getattr(cache.settings, name) for cache in caches})
+        if getattr(config, name) is None:
+            if len(values) > 1:
+                raise InputError(f"the caches differ in {name}, {values}; add --set {name}=VALUE")
+            config = replace(config, **{name: values[0]})
+    return replace(config, steps=config.steps or math.ceil(config.epochs * photos / config.batch))
+
+
+def fingerprint(photos: Sequence[Photo]) -> str:
+    """Changes when photos are added or removed. Fixed labels do not keep a run from resuming."""
+    return hashlib.sha256(ascii([cache.names[i] for cache, i in photos]).encode()).hexdigest()
+
+
+def validate(detector: Detector, photos: Sequence[Photo]) -> tuple[Card, dict[str, float]]:
+    """The detector's card with the best score threshold for these photos, and the result there."""
+    detector = replace(detector, card=replace(detector.card, min_score=0.0))
+    truth, found = [], []
+    for number, (cache, i) in enumerate(photos):
+        photo = cache[i]
+        detections = detector.detect(photo.image)
+        truth.append(Sample(str(number), photo.polygons, ignore=photo.ignore))
+        found.append(Sample(str(number), detections.polygons, scores=detections.scores))
+    best = sweep(truth, found)
+    scores = {name: getattr(best, name) for name in ("precision", "recall", "f_measure")}
+    # Half-way to the next lower score, since the best one is exactly that of some detection.
+    lowest = (best.min_score or 0.0) if best.f_measure else Card.min_score
+    below = max((s for f in found for s in f.scores if s < lowest), default=0.0)  # type: ignore[union-attr]
+    card = replace(detector.card, min_score=float(lowest + below) / 2, val_f_measure=best.f_measure)
+    return card, {f"val_{name}": score for name, score in scores.items()}
