@@ -1,7 +1,5 @@
 """The largest inputs accepted. Below them, cost grows linearly."""
 
-from numbers import Integral
-
 from .errors import InputError
 
 MAX_COORDINATE = 1e6
@@ -14,5 +12,5 @@ MAX_STRIDE = 32
 def check_settings(mu: float, stride: int) -> None:
     if not 0 < mu < 1:
         raise InputError(f"mu must satisfy 0 < mu < 1, not {mu}")
-    if not isinstance(stride, Integral) or not 1 <= stride <= MAX_STRIDE:
+    if stride not in range(1, MAX_STRIDE + 1):
         raise InputError(f"stride must be a whole number from 1 to {MAX_STRIDE}, not {stride}")

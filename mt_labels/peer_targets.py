@@ -14,7 +14,7 @@ from .arrays import Array, Floats, Ints, Polygons, Size
 from .errors import InputError
 from .geometry.fill import checked_size, paint, spans_clockwise, spans_inside, unsigned
 from .geometry.offset import ROUND, offset_ring
-from .geometry.rings import clockwise, extent, lies_within, perimeter, signed_area
+from .geometry.rings import bounds, clockwise, lies_within, perimeter, signed_area
 from .instances import Instances, prepare
 from .jit import kernel
 from .outcome import FIRST_IGNORED, Outcome
@@ -115,7 +115,7 @@ def _draw_kernels(
     for i in order:
         ring = points[offsets[i] : offsets[i + 1]]
         if outcomes[i] < FIRST_IGNORED:
-            (left, right), (top, bottom) = extent(ring, 0), extent(ring, 1)
+            left, top, right, bottom = bounds(ring)
             if min(right - left, bottom - top) < min_side:
                 outcomes[i] = Outcome.TOO_THIN.value
         for step in range(len(ratios)):  # The smallest kernel first: without it, none is drawn.

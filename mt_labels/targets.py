@@ -17,7 +17,7 @@ from .geometry.fill import (
     spans_inside,
 )
 from .geometry.offset import ROUND, offset_ring, outlines
-from .geometry.rings import clockwise, extent, lies_within
+from .geometry.rings import bounds, clockwise, lies_within
 from .geometry.separation import clear_of, covers_a_cell, touches
 from .instances import prepare
 from .jit import kernel
@@ -108,7 +108,7 @@ def make_targets(
     masks[:2].fill(0)
     masks[2:].fill(1)
     centers, pmd, rays, center_valid, depths = _measure(
-        points, offsets, areas, size, count, longer_side
+        points, offsets, areas, size, int(count), longer_side
     )
     order = areas.argsort(kind="stable")
     pieces, unsure = _draw(
@@ -191,7 +191,7 @@ def _draw(
             outcomes[i] = Outcome.TOO_THIN.value
         if outcomes[i] >= FIRST_IGNORED:
             continue
-        (left, right), (top, bottom) = extent(ring, 0), extent(ring, 1)
+        left, top, right, bottom = bounds(ring)
         inset = mu * depths[i]
         core = spans_clockwise(offset_ring(clockwise(ring), -inset, ROUND), size)
         if not covers_a_cell(core, stride):

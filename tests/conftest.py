@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,8 +22,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def data():
     """The public benchmark files, which are not ours to distribute."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
-    if not folder.is_dir():
+    beside = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("MT_LABELS_DATA", beside))
+    if not (folder / "labels").is_dir():
         pytest.skip("the benchmark data is absent")
     return folder
 

@@ -9,7 +9,7 @@ from ..arrays import Array, Floats, Ints, Polygons
 from ..errors import InputError
 from ..jit import kernel
 from .ragged import pack_finite
-from .rings import extent, sort_part, squared_distance
+from .rings import bounds, sort_part, squared_distance
 
 RAY_DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
 RAY_DIRECTIONS = RAY_DIRECTIONS / np.linalg.norm(RAY_DIRECTIONS, axis=1, keepdims=True)
@@ -26,7 +26,7 @@ def center_points(polygons: Polygons, count: int = 5, longer_side: bool = False)
     [[[25.0, 10.0], [75.0, 10.0]]]
     """
     check_count(count)
-    return _all_centers(*pack_finite(polygons), count, bool(longer_side))
+    return _all_centers(*pack_finite(polygons), int(count), bool(longer_side))
 
 
 def pmd(polygons: Polygons, centers: ArrayLike) -> Floats:
@@ -43,7 +43,7 @@ def cast_rays(polygons: Polygons, centers: ArrayLike) -> Floats:
 
 
 def check_count(count: int) -> None:
-    if not isinstance(count, int | np.integer) or not 1 <= count <= 1000:
+    if count not in range(1, 1001):
         raise InputError(f"count, the centres per polygon, must be from 1 to 1,000, not {count}")
 
 
@@ -80,7 +80,7 @@ def _all_distances(points: Floats, offsets: Ints, centers: Floats) -> tuple[Floa
 @kernel
 def center_at(ring: Floats, share: float, longer_side: bool) -> tuple[float, float]:
     """The centre at that share of the ring's width."""
-    (low, high), (top, bottom) = extent(ring, 0), extent(ring, 1)
+    low, top, high, bottom = bounds(ring)
     size = max(high - low, bottom - top)
     axis = np.int64(longer_side and bottom - top > high - low)
     if axis:

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..jit import kernel
 from ..limits import MAX_PIXELS
 from .ragged import pack_finite
-from .rings import extent, sort_part
+from .rings import bounds, sort_part
 
 # An unsigned index spares numba the test for a negative one, which would stop vectorising.
 unsigned = np.uint64
@@ -47,7 +47,7 @@ def checked_size(size: Size) -> Size:
 @kernel
 def _fill_all(points: Floats, offsets: Ints, mask: Array) -> None:
     for i in range(len(offsets) - 1):
-        paint(mask, spans_inside(points[offsets[i] : offsets[i + 1]], mask.shape), 1)
+        paint(mask, spans_inside(points[offsets[i] : offsets[i + 1]], mask.shape), np.int64(1))
 
 
 @kernel
@@ -71,7 +71,7 @@ def _pixel(coordinate: float, limit: int) -> int:
 @kernel
 def _scan(ring: Floats, size: Size, negative_from: int) -> Ints:
     height, width = size
-    low, high = extent(ring, 1)
+    _, low, _, high = bounds(ring)
     top = _pixel(low, height)
     rows = max(_pixel(high, height) - top, 0)
     # Count each row's crossings, so that edges can be walked one by one into a single array.
@@ -100,19 +100,20 @@ def _scan(ring: Floats, size: Size, negative_from: int) -> Ints:
     count = start = np.int64(0)
     for row in range(rows):
         stop = ends[row]
-        if stop - start > 2:
+        if stop - start == 2:
+            a, b = crossings[unsigned(start)], crossings[unsigned(start + 1)]
+            crossings[unsigned(start)], crossings[unsigned(start + 1)] = min(a, b), max(a, b)
+        else:
             sort_part(crossings, start, stop)
-        winding = left = 0
-        swap = stop - start == 2 and crossings[start] > crossings[start + 1]
-        for i in range(start, stop):
-            crossing = crossings[unsigned(start + stop - 1 - i if swap else i)]
+        winding, left, open_end = 0, 0, -1
+        for i in range(unsigned(start), unsigned(stop)):
+            crossing = crossings[i]
             right = crossing >> 1
             if (winding > 0 or winding <= negative_from) and right > left:
-                if count and spans[count - 1, 2] == left and spans[count - 1, 0] == row + top:
-                    spans[count - 1, 2] = right
-                else:
-                    spans[count, 0], spans[count, 1], spans[count, 2] = row + top, left, right
+                if left != open_end:
+                    spans[unsigned(count), 0], spans[unsigned(count), 1] = row + top, left
                     count += 1
+                spans[unsigned(count - 1), 2] = open_end = right
             winding += 2 * (crossing & 1) - 1
             left = right
         start = stop
@@ -166,15 +167,27 @@ def label_spans(spans: Ints) -> tuple[Ints, int]:
 @kernel
 def pool(mask: Array, stride: int, shares: Array) -> None:
     """Write into ``shares`` the covered share of each stride x stride cell of a 0/1 mask."""
-    columns = np.empty(mask.shape[1], np.uint8)
+    width = mask.shape[1]
+    columns, windows = np.zeros(width + stride, np.uint16), np.empty(width, np.uint16)
+    table = np.empty(stride * stride + 1, np.float32)
+    for count in range(len(table)):
+        table[count] = count / (stride * stride)
+    # Sums are taken at every x, not only at the cells', since whole rows are added at once.
     for i in range(shares.shape[0]):
-        for x in range(len(columns)):
-            columns[x] = 0
+        for x in range(width):
+            columns[x] = windows[x] = 0
         for y in range(unsigned(i * stride), unsigned((i + 1) * stride)):
-            for x in range(len(columns)):
+            for x in range(width):
                 columns[x] += mask[y, x]
+        varies = np.uint16(0)
+        for x in range(width):
+            varies = np.uint16(varies | (columns[x] ^ columns[0]))
+        if not varies:
+            for j in range(shares.shape[1]):
+                shares[i, j] = table[columns[0] * stride]
+            continue
+        for shift in range(stride):
+            for x in range(width):
+                windows[x] += columns[unsigned(x + shift)]
         for j in range(shares.shape[1]):
-            total = 0
-            for x in range(unsigned(j * stride), unsigned((j + 1) * stride)):
-                total += columns[x]
-            shares[i, j] = total / (stride * stride)
+            shares[i, j] = table[windows[unsigned(j * stride)]]

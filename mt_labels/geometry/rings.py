@@ -30,16 +30,18 @@ def perimeter(ring: Floats) -> float:
 
 
 @kernel
-def extent(ring: Floats, axis: int) -> tuple[float, float]:
-    low, high = np.inf, -np.inf
+def bounds(ring: Floats) -> tuple[float, float, float, float]:
+    """Left, top, right, bottom."""
+    left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
     for i in range(len(ring)):
-        low, high = min(low, ring[i, axis]), max(high, ring[i, axis])
-    return low, high
+        left, right = min(left, ring[i, 0]), max(right, ring[i, 0])
+        top, bottom = min(top, ring[i, 1]), max(bottom, ring[i, 1])
+    return left, top, right, bottom
 
 
 @kernel
 def lies_within(ring: Floats, size: Size) -> bool:
-    (left, right), (top, bottom) = extent(ring, 0), extent(ring, 1)
+    left, top, right, bottom = bounds(ring)
     return left >= 0 and top >= 0 and right <= size[1] and bottom <= size[0]
 
 
