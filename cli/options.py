@@ -29,10 +29,15 @@ ShortSide = Annotated[
 Mu = Annotated[float, Option(help="The center mask lies mu x PMD inside the contour; 0 < mu < 1.")]
 Stride = Annotated[int, Option(min=1, help="Input pixels per mask cell.")]
 Workers = Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")]
+ValShare = Annotated[
+    float | None, Option(help="Move about this share of the training or unsplit photos to val.")
+]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Json = Annotated[bool, Option("--json", help="Print the report as JSON.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda. Default: a GPU if there is one.")]
 Run = Annotated[Path, Argument(help="A folder made by train, or a model file.")]
-To = Annotated[str, Option(help="The label format to write, as for convert.")]
+To = Annotated[
+    str, Option(help="coco, doctr, icdar, label-studio, labelme, mmocr or paddleocr.")
+]
 Rectangles = Annotated[bool, Option("--rectangles", help="Write turned rectangles, not polygons.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files in --out that differ.")]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
@@ -69,7 +70,7 @@ def augment(
         with np.errstate(invalid="ignore"):
             points = points @ matrix[:, :2].T + matrix[:, 2]
     if settings.jitter:
-        image = cv2.transform(image, _random_colours(rng, settings.jitter))
+        image = cast(Image, cv2.transform(image, _random_colours(rng, settings.jitter)))
     return image, unpack(points, offsets)
 
 
@@ -82,7 +83,7 @@ def _random_view(
     zoom: float,
 ) -> Floats:
     """The (2, 3) matrix from photo to crop coordinates."""
-    scale = zoom * math.exp(rng.uniform(*map(math.log, settings.scale)))
+    scale = zoom * math.exp(rng.uniform(math.log(settings.scale[0]), math.log(settings.scale[1])))
     angle = math.radians(rng.uniform(-settings.degrees, settings.degrees))
     mirror = -1 if rng.random() < settings.flip else 1
     cos, sin = scale * math.cos(angle), scale * math.sin(angle)
@@ -106,7 +107,7 @@ def _warp(image: Image, matrix: Floats, crop: int) -> Image:
         image, linear = resize(image, (int(new[0]), int(new[1]))), linear * (old / new)[::-1]
     # OpenCV counts from the first pixel's centre, and we from its corner.
     indices = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
-    return cv2.warpAffine(image, indices, (crop, crop), borderValue=PADDING)
+    return cast(Image, cv2.warpAffine(image, indices, (crop, crop), borderValue=PADDING))
 
 
 def _random_colours(rng: np.random.Generator, amount: float) -> Floats:

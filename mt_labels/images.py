@@ -4,8 +4,6 @@ import io
 import struct
 import threading
 import warnings
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,10 +15,9 @@ import PIL.Image
 
 from .arrays import Array, Floats, Image, Size
 from .errors import InputError
-from .files import File
+from .files import READ_ERRORS, File
 from .limits import MAX_PIXELS
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
 _REDUCED = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
     4: cv2.IMREAD_REDUCED_COLOR_4,
@@ -188,7 +185,9 @@ def _reading(photo: File | None) -> Iterator[None]:
         raise InputError(f"{place}{error}") from None
     except (FileNotFoundError, KeyError):
         raise InputError(f"{place}no such photo") from None
+    except IsADirectoryError:
+        raise InputError(f"{place}this is a folder; name one photo") from None
     except PIL.UnidentifiedImageError:
         raise InputError(f"{place}not a photo, or damaged; replace it") from None
-    except (OSError, SyntaxError, ValueError, zipfile.BadZipFile, zlib.error, cv2.error) as error:
+    except (*READ_ERRORS, SyntaxError, ValueError, cv2.error) as error:
         raise InputError(f"{place}cannot read the photo ({error}); replace it") from None

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Floats, Ints, Polygons, Size
 from .errors import InputError
-from .geometry.fill import checked_size, paint, spans_clockwise, spans_inside, unsigned
+from .geometry.fill import checked_size, paint, spans_clockwise, spans_inside
 from .geometry.offset import ROUND, offset_ring
 from .geometry.rings import bounds, clockwise, lies_within, perimeter, signed_area
 from .instances import Instances, prepare
-from .jit import kernel
+from .jit import kernel, unsigned, variable
 from .outcome import FIRST_IGNORED, Outcome
 
 
@@ -111,7 +111,7 @@ def _draw_kernels(
     numbers: Array,
     valid: Array,
 ) -> None:
-    size, one, smallest = valid.shape, np.int64(1), ratios.argmin()
+    size, one, smallest = valid.shape, variable(1), ratios.argmin()
     for i in order:
         ring = points[offsets[i] : offsets[i + 1]]
         if outcomes[i] < FIRST_IGNORED:
@@ -129,7 +129,7 @@ def _draw_kernels(
                 whole = lies_within(ring, size)
                 outcomes[i] = Outcome.TOO_THIN.value if whole else Outcome.OUTSIDE.value
         if outcomes[i] >= FIRST_IGNORED:
-            paint(valid, spans_inside(ring, size), np.int64(0))
+            paint(valid, spans_inside(ring, size), variable(0))
     for i in order:
         if outcomes[i] < FIRST_IGNORED:
             spans = spans_inside(points[offsets[i] : offsets[i + 1]], size)
@@ -153,7 +153,7 @@ def _draw_borders(
         if outcomes[i] < FIRST_IGNORED:
             ring = clockwise(points[offsets[i] : offsets[i + 1]])
             reach = _shrink_distance(ring, ratio)
-            paint(grown, spans_clockwise(offset_ring(ring, reach, ROUND), grown.shape), np.int64(1))
+            paint(grown, spans_clockwise(offset_ring(ring, reach, ROUND), grown.shape), variable(1))
             for j in range(len(ring)):
                 _draw_ridge(heights, ring[j - 1], ring[j], reach, low, high)
 

@@ -20,7 +20,7 @@ from .geometry.offset import ROUND, offset_ring, outlines
 from .geometry.rings import bounds, clockwise, lies_within
 from .geometry.separation import clear_of, covers_a_cell, touches
 from .instances import prepare
-from .jit import kernel
+from .jit import kernel, variable
 from .limits import check_settings
 from .outcome import FIRST_IGNORED, Outcome
 
@@ -180,10 +180,10 @@ def _draw(
     Small labels go first, because a large one loses less by giving way.
     """
     center, text, gap, valid = masks[0], masks[1], masks[2], masks[3]
-    size, one, zero = center.shape, np.int64(1), np.int64(0)
+    size, one, zero = center.shape, variable(1), variable(0)
     pieces = np.zeros(len(order), np.int32)
     boxes = np.empty((len(order), 4))
-    cores = []
+    cores: list[Ints] = []
     unsure = False
     for i in order:
         ring = points[offsets[i] : offsets[i + 1]]

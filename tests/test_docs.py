@@ -58,7 +58,9 @@ def test_commands_parse_and_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "file", [f for f in (ROOT / "mt_labels").rglob("*.py") if ">>> " in f.read_text("utf-8")], ids=lambda f: f.name
+    "file",
+    [f for f in (ROOT / "mt_labels").rglob("*.py") if ">>> " in f.read_text("utf-8")],
+    ids=lambda f: f.name,
 )
 def test_docstring_examples(file):
     module = importlib.import_module(".".join(file.relative_to(ROOT).with_suffix("").parts))

@@ -102,7 +102,7 @@ class TextDataset(Dataset[Item]):
 
 
 def _pixel_weights(polygons: list[Array], ignore: Array, targets: Targets, power: float) -> Array:
-    """Scores count words, not pixels, so a small word's pixels should weigh more than a large one's."""
+    """Scores count words, not pixels, so a small word's pixels weigh more than a large one's."""
     stride = targets.stride
     cells = [polygon / stride for polygon in polygons]
     words = make_kernels(cells, targets.valid_mask.shape, ignore, ratios=[1]).instances

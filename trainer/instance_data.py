@@ -44,7 +44,7 @@ class InstanceDataset(TextDataset):
 
     def make_item(self, sample: CachedSample, rng: np.random.Generator) -> Item:
         polygons, ignore, words = list(sample.polygons), sample.ignore, len(sample.polygons)
-        categories, labelled = np.full(words, WORD_CATEGORY), np.zeros(words)
+        categories, labelled = np.full(words, WORD_CATEGORY), np.zeros(words, np.int64)
         if (found := sample.characters) is not None:
             letters = categories_of(found.texts, self.alphabet)
             polygons += found.polygons

@@ -191,7 +191,7 @@ class _Objective(nn.Module):
 
 
 def _optimizer(network: nn.Module, config: Config) -> torch.optim.Optimizer:
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [p for p in network.parameters() if p.ndim > 1]},
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]

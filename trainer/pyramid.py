@@ -1,6 +1,7 @@
 """The part that both detectors share: uint8 photos to a feature pyramid."""
 
 import logging
+from typing import Any
 
 import timm
 import torch
@@ -67,7 +68,7 @@ def _freeze(backbone: nn.Module, levels: int) -> None:
     backbone.train()
 
 
-def _backbone(name: str, pretrained: bool) -> timm.models.FeatureListNet:
+def _backbone(name: str, pretrained: bool) -> Any:
     # timm warns that the classifier's weights go unused, which is the point.
     logging.getLogger("timm").setLevel(logging.ERROR)
     try:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ def load_model(path: Path) -> tuple[Any, Card]:
     """The network, ready to predict, and its card. Nothing is downloaded."""
     weights, notes = _load(path)
     card = Card.from_json(notes.get(CARD_KEY), path)
-    network = build_network(Config(**asdict(card.config) | {"pretrained": False}))
+    network = build_network(replace(card.config, pretrained=False))
     network.load_state_dict(weights)
     return network.eval(), card
 

@@ -78,15 +78,13 @@ class TextFuseNet(nn.Module):
         proposals, rpn = self._propose(images, levels, targets)
         picks = [self._sample(*pair) for pair in zip(proposals, targets, strict=True)]
         losses = {
-            "rpn": sum(rpn.values()),
+            "rpn": torch.stack(list(rpn.values())).sum(),
             "semantic": self._semantic_loss(scene, batch),
             "box": self._box_loss(levels, scene, picks, targets),
             "mask": self._mask_loss(levels, scene, picks, targets, truths),
         }
-        total = sum(
-            x * (_SEMANTIC_WEIGHT if name == "semantic" else 1) for name, x in losses.items()
-        )
-        return losses | {"total": total}
+        total = losses["rpn"] + losses["box"] + losses["mask"]
+        return losses | {"total": total + _SEMANTIC_WEIGHT * losses["semantic"]}
 
     def dataset(self, photos: Sequence[Photo]) -> InstanceDataset:
         return InstanceDataset(photos, self.config)

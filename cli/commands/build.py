@@ -14,10 +14,7 @@ def build(
     format: opt.Format = None,
     encoding: opt.Encoding = "utf-8-sig",
     split: opt.Split = None,
-    val_share: Annotated[
-        float | None,
-        Option(help="Hold this share of the training or unsplit photos out as the val split."),
-    ] = None,
+    val_share: opt.ValShare = None,
     seed: opt.Seed = 0,
     short_side: opt.ShortSide = None,
     mu: opt.Mu = 0.5,
@@ -29,7 +26,10 @@ def build(
     ] = None,
     json: opt.Json = False,
 ) -> None:
-    """Make a zarr cache of photos, labels and MT targets. Run it again to resume or update."""
+    """Make a zarr cache of photos, labels and MT targets.
+
+    Run it again to resume or update.
+    """
     from mt_labels.cache import build_cache
     from mt_labels.formats import read_dataset
 

@@ -8,15 +8,11 @@ from .. import console, options
 
 def convert(
     source: options.Source,
-    to: Annotated[
-        str, Option(help="One of coco, doctr, icdar, label-studio, labelme, mmocr, paddleocr.")
-    ],
+    to: options.To,
     out: Annotated[
         Path | None, Option(help="The folder to write. Default: ./SOURCE-FORMAT.")
     ] = None,
-    val_share: Annotated[
-        float, Option(help="Move about this share of the training photos to a val split.")
-    ] = 0.0,
+    val_share: options.ValShare = None,
     seed: options.Seed = 0,
     copy_photos: Annotated[
         bool, Option(help="Copy the photos beside the labels, or point to where they are.")
@@ -33,7 +29,7 @@ def convert(
     skip_bad: options.SkipBad = False,
     json: options.Json = False,
 ) -> None:
-    """Write labels in another tool's format, and say what that format cannot hold."""
+    """Write labels in another tool's format, and say what is lost."""
     from mt_labels.formats import read_dataset
     from mt_labels.formats.converting import convert_dataset, destination
 
@@ -46,7 +42,7 @@ def convert(
             dataset,
             out,
             to,
-            val_share=val_share,
+            val_share=val_share or 0.0,
             seed=seed,
             copy_photos=copy_photos,
             decimals=decimals,

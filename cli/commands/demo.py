@@ -12,7 +12,7 @@ def demo(
     out: Annotated[Path, Option(help="The folder to write into.")] = Path("mt-labels-demo"),
     json: Json = False,
 ) -> None:
-    """Make scenes, cache their targets, grow the polygons back, and draw it all."""
+    """Try it all on synthetic scenes, with nothing to download."""
     with console.progress("Running the demo (the first run compiles)") as progress:
         from mt_labels.viz.demo import run_demo
 

@@ -47,7 +47,7 @@ def mine(
     skip_bad: SkipBad = False,
     json: Json = False,
 ) -> None:
-    """Find character labels for word labels, and write them as TextFuseNet's COCO."""
+    """Find character labels for word labels, as TextFuseNet does."""
     if (model is None) == (candidates is None):
         raise BadParameter("give either --model RUN or --candidates results.json")
 
@@ -114,5 +114,5 @@ def _show(report: dict[str, Any]) -> None:
         if value is not None
     )
     for note in report["notes"]:
-        console.say(f"note: {note}")
+        console.say(f"Note: {note}")
     console.say(f"Wrote {report['out']}")

@@ -28,7 +28,7 @@ def reconstruct(
     overwrite: opt.Overwrite = False,
     json: opt.Json = False,
 ) -> None:
-    """Grow center masks back into text polygons: a cache's own, or any model's maps."""
+    """Grow a cache's or any model's center masks into polygons."""
     from mt_labels import maps
     from mt_labels.cache import is_cache, open_cache
     from mt_labels.formats import write_dataset

@@ -53,5 +53,5 @@ def synth(
         return console.say_json({"out": out, **counts, "notes": notes})
     console.say_table(counts.items())
     for note in notes:
-        console.say(f"note: {note}")
+        console.say(f"Note: {note}")
     console.say(f"Wrote {out}")

@@ -27,7 +27,7 @@ def viz(
     encoding: Encoding = "utf-8-sig",
     json: Json = False,
 ) -> None:
-    """Draw a photo's labels, every target made from them, and the reconstruction."""
+    """Draw a photo's labels, their targets and the reconstruction."""
     from mt_labels.viz.sheet import check_destination
     from mt_labels.viz.sources import sheet_of_photo
 

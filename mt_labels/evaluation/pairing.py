@@ -48,7 +48,7 @@ def pair_photos(truth: Sequence[Sample], detections: Sequence[Sample]) -> Pairin
     for found, rows in zip(detections, choices, strict=True):
         rows = [row for row in rows if truth[row].split in splits]
         if not rows:
-            unpaired.append(full_name(found))
+            unpaired.append(full_name(found) if len(splits) > 1 else found.name)
         elif len(rows) > 1:
             names = some([full_name(truth[row]) for row in rows])
             raise InputError(f"the detections {found.name} fit several photos: {names}")

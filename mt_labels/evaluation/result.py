@@ -18,7 +18,7 @@ from .protocols import PROTOCOLS, Matching, Scores
 
 REMARKS = {
     "missing": "Photos with no detection file, counted as no detections",
-    "unpaired": "Detections for no labelled photo, not scored",
+    "unpaired": "Detections for photos that are unlabelled or in another split, not scored",
     "repaired": "Invalid polygons, scored all the same",
     "notes": "Notes",
 }

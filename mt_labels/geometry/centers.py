@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array, Floats, Ints, Polygons
 from ..errors import InputError
-from ..jit import kernel
+from ..jit import kernel, variable
 from .ragged import pack_finite
 from .rings import bounds, sort_part, squared_distance
 
@@ -103,7 +103,7 @@ def center_at(ring: Floats, share: float, longer_side: bool) -> tuple[float, flo
             if crosses_after:
                 cuts[after] = cut
                 after += 1
-    i, j = np.int64(0), count
+    i, j = variable(0), count
     sort_part(cuts, i, before)
     sort_part(cuts, j, after)
     longest, middle = -1.0, (top + bottom) / 2

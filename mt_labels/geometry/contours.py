@@ -7,8 +7,8 @@ scikit-image's cost more than the rest of reconstruction. Growth doubles any suc
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..jit import kernel
-from .fill import label_spans, unsigned
+from ..jit import kernel, unsigned, variable
+from .fill import label_spans
 from .straighten import straighten
 
 _BLOCK = 64
@@ -16,7 +16,7 @@ _BLOCK = 64
 
 def largest_outline(values: Array) -> Floats:
     """The outline of a small float32 map's largest blob over one half; empty if there is none."""
-    blobs = find_blobs(values, np.float32(0.5))[0]  # type: ignore[arg-type]
+    blobs = find_blobs(values, np.float32(0.5))[0]
     if not len(blobs):
         return np.zeros((0, 2))
     y, x, pixels = blobs[blobs[:, 2].argmax()]
@@ -27,8 +27,8 @@ def largest_outline(values: Array) -> Floats:
 
 
 @kernel
-def find_blobs(values: Array, threshold: float) -> tuple[Ints, Floats, float]:
-    """The 8-connected blobs over the threshold, which has the map's own type.
+def find_blobs(values: Array, threshold: np.float32) -> tuple[Ints, Floats, float]:
+    """The 8-connected blobs over the threshold.
 
     Returns (B, 3) rows of the first pixel's y and x and the pixel count, the (B,) means, and the
     highest value. NaN counts as over the threshold, so that it shows in the means.
@@ -47,8 +47,8 @@ def find_blobs(values: Array, threshold: float) -> tuple[Ints, Floats, float]:
         x = 0
         for _ in range(busy[y]):
             spans[count, 0] = y
-            spans[count, 1] = x = _skip(values, threshold, y, x, np.bool_(True))
-            spans[count, 2] = x = _skip(values, threshold, y, x, np.bool_(False))
+            spans[count, 1] = x = _skip(values, threshold, y, x, variable(_BLOCK))
+            spans[count, 2] = x = _skip(values, threshold, y, x, variable(0))
             count += 1
     labels, count = label_spans(spans)
     blobs, sums, highest = np.zeros((count, 3), np.int64), np.zeros(count), 0.0
@@ -68,17 +68,17 @@ def find_blobs(values: Array, threshold: float) -> tuple[Ints, Floats, float]:
 
 
 @kernel
-def _skip(values: Array, threshold: float, y: int, x: int, background: bool) -> int:
-    """The first column from x on that is not of this kind, passing over whole blocks at once."""
+def _skip(values: Array, threshold: np.float32, y: int, x: int, expected: int) -> int:
+    """The end of a run: of background if ``expected``, the low values in a block, is all of it."""
     width, row = values.shape[1], unsigned(y)
     while x + _BLOCK <= width:
         below = np.int32(0)
         for k in range(_BLOCK):
             below = np.int32(below + (values[row, unsigned(x + k)] <= threshold))
-        if below != (_BLOCK if background else 0):
+        if below != expected:
             break
         x += _BLOCK
-    while x < width and (values[row, unsigned(x)] <= threshold) == background:
+    while x < width and (values[row, unsigned(x)] <= threshold) == (expected > 0):
         x += 1
     return x
 

@@ -9,13 +9,10 @@ import numpy as np
 
 from ..arrays import Array, Floats, Ints, Polygons, Size
 from ..errors import InputError
-from ..jit import kernel
+from ..jit import kernel, unsigned, variable
 from ..limits import MAX_PIXELS
 from .ragged import pack_finite
 from .rings import bounds, sort_part
-
-# An unsigned index spares numba the test for a negative one, which would stop vectorising.
-unsigned = np.uint64
 
 
 def fill_polygons(polygons: Polygons, size: Size) -> Array:
@@ -47,19 +44,19 @@ def checked_size(size: Size) -> Size:
 @kernel
 def _fill_all(points: Floats, offsets: Ints, mask: Array) -> None:
     for i in range(len(offsets) - 1):
-        paint(mask, spans_inside(points[offsets[i] : offsets[i + 1]], mask.shape), np.int64(1))
+        paint(mask, spans_inside(points[offsets[i] : offsets[i + 1]], mask.shape), variable(1))
 
 
 @kernel
 def spans_inside(ring: Floats, size: Size) -> Ints:
     """The pixels that the ring winds around, in either direction."""
-    return _scan(ring, size, np.int64(-1))
+    return _scan(ring, size, variable(-1))
 
 
 @kernel
 def spans_clockwise(ring: Floats, size: Size) -> Ints:
     """The pixels that the ring winds around clockwise: the true shape of a raw offset ring."""
-    return _scan(ring, size, np.int64(-(2**62)))
+    return _scan(ring, size, variable(-(2**62)))
 
 
 @kernel
@@ -97,7 +94,7 @@ def _scan(ring: Floats, size: Size, negative_from: int) -> Ints:
             )
             ends[slot] += 1
     spans = np.empty((total // 2, 3), np.int64)
-    count = start = np.int64(0)
+    count = start = variable(0)
     for row in range(rows):
         stop = ends[row]
         if stop - start == 2:

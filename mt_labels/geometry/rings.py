@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Size
+from ..arrays import Array, Floats, Size
 from ..jit import kernel
 
 _PAIRWISE_VERTICES = 200
@@ -104,7 +104,7 @@ def _on_one_side(ux: float, uy: float, px: float, py: float, qx: float, qy: floa
 
 
 @kernel
-def sort_part(values: Floats, start: int, stop: int) -> None:
+def sort_part(values: Array, start: int, stop: int) -> None:
     """Shell sort in place: the parts are mostly two long, and numba's own sort compiles slowly."""
     gap = 1
     while gap * 9 < stop - start:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Array, Ints
-from ..jit import kernel
-from .fill import count_pixels, unsigned
+from ..jit import kernel, unsigned
+from .fill import count_pixels
 
 
 @kernel
@@ -19,7 +19,7 @@ def _any_near(mask: Array, y: int, left: int, right: int, gap: int) -> bool:
 @kernel
 def touches(mask: Array, spans: Ints, gap: int) -> bool:
     """Whether any pixel of the spans is within ``gap`` rows and columns of a set pixel."""
-    for i in range(len(spans)):  # noqa: SIM110, numba has no generators in any()
+    for i in range(len(spans)):
         if _any_near(mask, spans[i, 0], spans[i, 1], spans[i, 2], gap):
             return True
     return False

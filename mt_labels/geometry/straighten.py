@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..jit import kernel
-from .fill import unsigned
-from .rings import squared_distance
+from ..jit import kernel, unsigned, variable
+from .rings import signed_area, squared_distance
 
 _PULL = 0.01
 _SLIDE = 3
+_LONGEST_BEVEL = 12.0
 
 
 @kernel
@@ -26,21 +26,11 @@ def straighten(contour: Floats, tolerance: float) -> Floats:
     if count < 3:
         return contour[:0]
     sums = _running_moments(contour)
-    # Stretch i is the points from breaks[i] up to the next break. A break slides to where the
-    # lines either side fit best.
-    for _ in range(2):
-        for i in range(count):
-            before = breaks[i - 1] - (length if i == 0 else 0)
-            after = breaks[i + 1] if i + 1 < count else breaks[0] + length
-            first, last = max(breaks[i] - _SLIDE, before + 2), min(breaks[i] + _SLIDE, after - 2)
-            least = np.inf
-            for at in range(first, last + 1):
-                misfit = _misfit(sums, before, at) + _misfit(sums, at, after)
-                if misfit < least:
-                    least, breaks[i] = misfit, at
+    thickness = 2 * abs(signed_area(contour)) / length  # The ends of a thin blob are no bevels.
+    count = _settle(sums, breaks, tolerance, min(0.6 * thickness, _LONGEST_BEVEL))
     lines = np.empty((count, 4))
     for i in range(count):
-        after = breaks[i + 1] if i + 1 < count else breaks[0] + length
+        after = _nth(breaks, count, length, i + 1)
         x, y, xx, xy, yy = _spread(sums, breaks[i], max(after, breaks[i] + 2))
         angle = math.atan2(2 * xy, xx - yy) / 2
         lines[i, 0], lines[i, 1] = x + contour[0, 0], y + contour[0, 1]
@@ -58,6 +48,61 @@ def straighten(contour: Floats, tolerance: float) -> Floats:
         ring[i, 0] = px + (yy * rx - xy * ry) / (xx * yy - xy * xy)
         ring[i, 1] = py + (xx * ry - xy * rx) / (xx * yy - xy * xy)
     return ring
+
+
+@kernel
+def _settle(sums: Floats, breaks: Ints, tolerance: float, bevel: float) -> int:
+    """Slide each break to where the lines either side fit best, and return how many are left.
+
+    Stretch i is the points from breaks[i] up to the next break. A short one goes if its
+    neighbours can share its points: it is a corner that the pixels cut off, and would grow into
+    a wide bevel.
+    """
+    length, count = len(sums) - 1, len(breaks)
+    for sweep in range(3):
+        i = 0
+        while i < count:
+            before, at, after = (
+                _nth(breaks, count, length, i - 1),
+                breaks[i],
+                _nth(breaks, count, length, i + 1),
+            )
+            beyond = _nth(breaks, count, length, i + 2)
+            if sweep == 1 and count > 4 and after - at <= bevel:
+                now = (
+                    _misfit(sums, before, at)
+                    + _misfit(sums, at, after)
+                    + _misfit(sums, after, beyond)
+                )
+                shared, misfit = _best_break(sums, before, beyond, at, after)
+                if misfit < now + tolerance**2:
+                    count -= 1
+                    if i == count:
+                        breaks[0] = shared - length
+                    else:
+                        breaks[i] = shared
+                        for j in range(i + 1, count):
+                            breaks[j] = breaks[j + 1]
+            elif sweep != 1:
+                breaks[i] = _best_break(sums, before, after, at, at)[0]
+            i += 1
+    return count
+
+
+@kernel
+def _nth(breaks: Ints, count: int, length: int, i: int) -> int:
+    return breaks[i % count] + i // count * length
+
+
+@kernel
+def _best_break(sums: Floats, start: int, stop: int, low: int, high: int) -> tuple[int, float]:
+    """Where, from a little before ``low`` to a little after ``high``, two lines fit best."""
+    best, least = low, np.inf
+    for at in range(max(low - _SLIDE, start + 2), min(high + _SLIDE, stop - 2) + 1):
+        misfit = _misfit(sums, start, at) + _misfit(sums, at, stop)
+        if misfit < least:
+            best, least = at, misfit
+    return best, least
 
 
 @kernel
@@ -115,7 +160,7 @@ def _breaks(contour: Floats, tolerance: float) -> Ints:
     """Douglas-Peucker's rising indices, from a far corner once around."""
     count = len(contour)
     breaks, waiting = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
-    breaks[0] = _farthest(contour, np.int64(0), count)[0]
+    breaks[0] = _farthest(contour, variable(0), count)[0]
     waiting[0] = breaks[0] + count
     done = depth = 1
     while depth:

@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..errors import InputError
-from ..images import PHOTO_SUFFIXES, photo_size
+from ..files import PHOTO_SUFFIXES
+from ..images import photo_size
 from .fonts import FONT_SUFFIXES, Font, open_font
 from .vocabulary import WORDS
 
