@@ -86,7 +86,7 @@ def test_help_loads_nothing_heavy():
     ("missing", "arguments", "extra"),
     [
         ("torch", ["train", "c", "--out", "r"], "train"),
-        ("torch", ["export", "r"], "train"),
+        ("onnxscript", ["export", "r"], "onnx"),
         ("torch", ["predict", __file__, "photos", "--out", "nowhere"], "train"),
     ],
 )

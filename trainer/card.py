@@ -19,9 +19,9 @@ class Card:
     config: Config
     """With ``short_side``, ``mu`` and ``steps`` filled in."""
     threshold: float = 0.5
-    """A pixel over this is in a mask."""
+    """A pixel over this is in MT's center mask."""
     min_score: float = 0.5
-    """Detections under this are dropped. It is picked on the validation photos."""
+    """Detections under this are dropped. Both are picked on the validation photos."""
     step: int = 0
     val_f_measure: float | None = None
 

@@ -60,6 +60,8 @@ class Config:
     """Share of binary cross-entropy added to the center mask's Dice loss. Not in the paper."""
     balance: float = 0.0
     """A word's pixels weigh its area to the power of minus this. Not in the paper."""
+    separation: float = 0.0
+    """Extra weight of the pixels between two words. Not in the paper."""
 
     alphabet: str = ALPHABET
     """TextFuseNet's characters."""
@@ -98,14 +100,15 @@ PRESETS = {
         crop=288,
         min_scale=0.48,
         max_scale=1.15,
-        steps=5_000,
+        steps=5_200,
         validations=5,
         batch=8,
         learning_rate=2e-3,
         weight_decay=0.02,
         warmup=0.03,
-        cross_entropy=1.0,
+        cross_entropy=2.0,
         balance=0.5,
+        separation=4.0,
     ),
     ("textfusenet", "paper"): Config(
         model="textfusenet",

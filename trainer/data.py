@@ -13,13 +13,13 @@ from mt_labels.augmentation import PADDING, Augmentation, augment
 from mt_labels.cache import Cache, CachedSample, open_cache
 from mt_labels.errors import InputError
 from mt_labels.images import fit_size, rescale, resize
-from mt_labels.peer_targets import make_kernels
-from mt_labels.targets import Targets, make_targets
+from mt_labels.targets import make_targets
+
+from .weights import pixel_weights
 
 Item = dict[str, Any]
 Batch = dict[str, Any]
 Photo = tuple[Cache, int]
-_USUAL_AREA = 4000
 _PADS = {"image": PADDING, "center_mask": 0, "text_mask": 0, "gap_mask": 1, "valid_mask": 0}
 
 
@@ -31,8 +31,8 @@ class TextDataset(Dataset[Item]):
 
     ``photos`` is a cache or its path, of which the test split is left out, or a list of
     (cache, index). ``short_side`` and ``mu`` default to the cache's. Where nothing moves the
-    polygons, the cached targets are used as they are. With a ``balance`` over 0, ``valid_mask``
-    holds weights, which favour small words.
+    polygons, the cached targets are used as they are. With a ``balance`` or ``separation``,
+    ``valid_mask`` is multiplied by `pixel_weights`.
 
     ``dataset[i]`` draws its augmentation from torch's generator, which a DataLoader seeds anew for
     each worker and epoch. ``dataset[i, seed]`` is the same every time.
@@ -46,6 +46,7 @@ class TextDataset(Dataset[Item]):
         short_side: int | None = None,
         mu: float | None = None,
         balance: float = 0.0,
+        separation: float = 0.0,
     ) -> None:
         cache = open_cache(photos) if isinstance(photos, str | Path) else photos
         if isinstance(cache, Cache):
@@ -56,7 +57,8 @@ class TextDataset(Dataset[Item]):
             raise InputError(f"the caches have strides {sorted(strides)}; build them with one")
         self.photos = cache
         self.augmentation = augmentation or Augmentation(crop=None, jitter=0)
-        self.short_side, self.mu, self.balance = short_side, mu, balance
+        self.short_side, self.mu = short_side, mu
+        self.weighting = {"balance": balance, "separation": separation}
 
     def __len__(self) -> int:
         return len(self.photos)
@@ -75,8 +77,8 @@ class TextDataset(Dataset[Item]):
         else:
             targets = sample.targets
         valid = targets.valid_mask
-        if self.balance:
-            valid = valid * _pixel_weights(polygons, sample.ignore, targets, self.balance)
+        if any(self.weighting.values()):
+            valid = valid * pixel_weights(polygons, targets, **self.weighting)
         return {
             "image": image,
             "center_mask": targets.center_mask,
@@ -99,17 +101,6 @@ class TextDataset(Dataset[Item]):
         zoom = min(new) / min(old)
         image, polygons = augment(image, polygons, rng, self.augmentation, ignore=ignore, zoom=zoom)
         return image, polygons, self.augmentation.crop is not None or new != old
-
-
-def _pixel_weights(polygons: list[Array], ignore: Array, targets: Targets, power: float) -> Array:
-    """Scores count words, not pixels, so a small word's pixels weigh more than a large one's."""
-    stride = targets.stride
-    cells = [polygon / stride for polygon in polygons]
-    words = make_kernels(cells, targets.valid_mask.shape, ignore, ratios=[1]).instances
-    areas = np.bincount(words.ravel()) * stride**2
-    weights = (_USUAL_AREA / areas.clip(_USUAL_AREA / 16)) ** power
-    weights[0] = 1
-    return weights.astype(np.float32)[words]
 
 
 def collate(items: Sequence[Item]) -> Batch:

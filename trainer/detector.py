@@ -1,6 +1,6 @@
 """A trained model that takes photos and gives polygons. An ONNX model needs no torch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from mt_labels.alphabet import WORD_CATEGORY
-from mt_labels.arrays import Floats, Image, Ints
+from mt_labels.arrays import Array, Floats, Image, Ints
 from mt_labels.errors import InputError
-from mt_labels.geometry.fill import checked_size
 from mt_labels.images import fit_size, rescale, resize
 from mt_labels.reconstruction import Detections, reconstruct, turned_rectangles
 
@@ -37,40 +36,49 @@ class Detector:
 
     def detect(self, image: Image) -> Detections:
         """The words in an RGB photo, in its own coordinates."""
-        polygons, scores, categories = self.find(image)
-        kept = np.flatnonzero((categories == WORD_CATEGORY) & (scores >= self.card.min_score))
-        words = [polygons[i] for i in kept]
-        return Detections(turned_rectangles(words) if self.rectangles else words, scores[kept])
+        [found] = self.detect_at(image, [self.card.threshold])
+        kept = np.flatnonzero(found.scores >= self.card.min_score)
+        words = [found.polygons[i] for i in kept]
+        return Detections(
+            turned_rectangles(words) if self.rectangles else words, found.scores[kept]
+        )
+
+    def detect_at(self, image: Image, thresholds: Sequence[float]) -> list[Detections]:
+        """All words, whatever their scores, at each of MT's mask thresholds, from one pass."""
+        view, config = self._resized(image), self.card.config
+        if config.model == "textfusenet":
+            polygons, scores, categories = self._instances(view)
+            kept = np.flatnonzero(categories == WORD_CATEGORY)
+            results = [Detections([polygons[i] for i in kept], scores[kept])] * len(thresholds)
+        else:
+            probability = self._probability(view)
+            results = [reconstruct(probability, config.mu or 0.5, threshold=t) for t in thresholds]
+        sizes = view.shape[:2], image.shape[:2]
+        return [Detections(rescale(found.polygons, *sizes), found.scores) for found in results]
 
     def propose_characters(self, image: Image) -> Found:
         """Every character candidate, whatever its score, for mining."""
         if self.card.config.model != "textfusenet":
             raise InputError("this model finds words only; train one with --model textfusenet")
-        polygons, scores, categories = self.find(image)
+        view = self._resized(image)
+        polygons, scores, categories = self._instances(view)
         kept = np.flatnonzero(categories != WORD_CATEGORY)
-        return [polygons[i] for i in kept], scores[kept], categories[kept]
+        characters = rescale([polygons[i] for i in kept], view.shape[:2], image.shape[:2])
+        return characters, scores[kept], categories[kept]
 
-    def find(self, image: Image) -> Found:
-        """Everything that the model proposes, before the score threshold."""
+    def _resized(self, image: Image) -> Image:
         if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
             raise InputError(f"need an (H, W, 3) uint8 photo, not {image.shape} {image.dtype}")
-        config, original = self.card.config, image.shape[:2]
-        size = checked_size(fit_size(original, config.short_side or min(original)))
-        image = resize(image, size)
-        if config.model == "textfusenet":
-            polygons, scores, categories = self._instances(image)
-        else:
-            probability = np.empty(size, np.float32)
-            for window, core in self._tiles(image):
-                inner = tuple(
-                    slice(c.start - w.start, c.stop - w.start)
-                    for w, c in zip(window, core, strict=True)
-                )
-                probability[core] = self.network(image[window])[inner]
-            found = reconstruct(probability, config.mu or 0.5, threshold=self.card.threshold)
-            polygons, scores = found.polygons, found.scores
-            categories = np.full(len(scores), WORD_CATEGORY)
-        return rescale(polygons, size, original), scores, categories
+        size = image.shape[:2]
+        return resize(image, fit_size(size, self.card.config.short_side or min(size)))
+
+    def _probability(self, image: Image) -> Array:
+        probability = np.empty(image.shape[:2], np.float32)
+        for window, core in self._tiles(image):
+            pairs = zip(window, core, strict=True)
+            inner = tuple(slice(c.start - w.start, c.stop - w.start) for w, c in pairs)
+            probability[core] = self.network(image[window])[inner]
+        return probability
 
     def _instances(self, image: Image) -> Found:
         """Each instance is taken from the tile whose core holds its middle."""

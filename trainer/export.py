@@ -4,6 +4,7 @@ import logging
 import warnings
 from pathlib import Path
 
+import onnxscript  # noqa: F401  (torch would miss it only later, and not name our extra)
 import torch
 
 from mt_labels.errors import InputError
@@ -18,8 +19,6 @@ def export_onnx(run: str | Path, out: str | Path | None = None) -> Path:
     The input ``images`` is (B, H, W, 3) uint8 RGB of any size, and the output ``probability`` is
     (B, H, W). The settings and thresholds travel in the metadata.
     """
-    import onnxscript  # noqa: F401, so that a missing extra is named before any work is done
-
     path = find_model(run)
     out = path.with_suffix(".onnx") if out is None else Path(out)
     if out.suffix.lower() != ".onnx":

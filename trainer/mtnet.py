@@ -75,6 +75,7 @@ class MTNet(nn.Module):
             short_side=config.short_side,
             mu=config.mu,
             balance=config.balance,
+            separation=config.separation,
         )
 
     def _features(self, images: Tensor) -> Tensor:

@@ -5,6 +5,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from mt_labels.cache import Cache
 from mt_labels.errors import InputError
 from mt_labels.evaluation import sweep
@@ -17,6 +19,8 @@ from .data import Photo
 from .detector import Detector
 
 _MOST_HELD_OUT = 500
+_THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2)
+"""For MT's masks. Of equally good ones the first wins."""
 
 
 def split_photos(caches: Sequence[Cache], share: float) -> tuple[list[Photo], list[Photo]]:
@@ -61,18 +65,22 @@ def fingerprint(photos: Sequence[Photo]) -> str:
 
 
 def validate(detector: Detector, photos: Sequence[Photo]) -> tuple[Card, dict[str, float]]:
-    """The detector's card with the best score threshold for these photos, and the result there."""
-    detector = replace(detector, card=replace(detector.card, min_score=0.0))
+    """The detector's card with the best thresholds for these photos, and the result with them."""
+    thresholds = _THRESHOLDS if detector.card.config.model == "mt" else _THRESHOLDS[:1]
     truth, found = [], []
     for number, (cache, i) in enumerate(photos):
         photo = cache[i]
-        detections = detector.detect(photo.image)
         truth.append(Sample(str(number), photo.polygons, ignore=photo.ignore))
-        found.append(Sample(str(number), detections.polygons, scores=detections.scores))
-    best = sweep(truth, found)
-    scores = {name: getattr(best, name) for name in ("precision", "recall", "f_measure")}
-    # Half-way to the next lower score, since the best one is exactly that of some detection.
-    lowest = (best.min_score or 0.0) if best.f_measure else Card.min_score
-    below = max((s for f in found for s in f.scores if s < lowest), default=0.0)  # type: ignore[union-attr]
-    card = replace(detector.card, min_score=float(lowest + below) / 2, val_f_measure=best.f_measure)
-    return card, {f"val_{name}": score for name, score in scores.items()}
+        found.append(detector.detect_at(photo.image, thresholds))
+    trials = []
+    for threshold, each in zip(thresholds, zip(*found, strict=True), strict=True):
+        samples = [Sample(str(n), d.polygons, scores=d.scores) for n, d in enumerate(each)]
+        trials.append((sweep(truth, samples), threshold, np.concatenate([d.scores for d in each])))
+    best, threshold, scores = max(trials, key=lambda trial: trial[0].f_measure)
+    card = replace(detector.card, val_f_measure=best.f_measure)
+    if best.f_measure:
+        # Half-way to the next lower score, since the best one is exactly that of some detection.
+        lowest = best.min_score or 0.0
+        min_score = float(lowest + scores[scores < lowest].max(initial=0)) / 2
+        card = replace(card, threshold=threshold, min_score=min_score)
+    return card, {f"val_{key}": getattr(best, key) for key in ("precision", "recall", "f_measure")}

@@ -35,9 +35,7 @@ def sheet_of_photo(
     if labels is not None and cache is not None:
         raise InputError("give --labels or --cache, not both")
     if cache is None and photo.is_dir():
-        raise InputError(
-            f"{photo} is a folder. Name one photo, or give NAME --cache PATH"
-        )
+        raise InputError(f"{photo} is a folder. Name one photo, or give NAME --cache PATH")
     settings: dict[str, Any] = {}
     pixels = None
     if cache is not None:

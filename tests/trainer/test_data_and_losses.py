@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from shapes import rect
 from tiny import tiny
 
 import mt_labels as mt
@@ -11,6 +12,7 @@ from mt_labels import trainer
 from mt_labels.augmentation import Augmentation
 from mt_labels.trainer import data as module
 from mt_labels.trainer.validation import split_photos
+from mt_labels.trainer.weights import pixel_weights
 
 
 def test_without_geometry_the_cached_targets_are_used(cache, monkeypatch):
@@ -61,6 +63,16 @@ def test_the_test_split_is_never_used(scenes, tmp_path):
     assert len(trainer.TextDataset(cache)) == 3
     with pytest.raises(mt.InputError, match="only test photos"):
         split_photos([mt.open_cache(tmp_path / "c", "test")], 0.1)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_pixel_weights_favour_small_words_and_the_spaces_between(stride):
+    words = [rect(0, 0, 50, 20), rect(60, 0, 110, 20), rect(0, 100, 200, 180)]
+    targets = mt.make_targets(words, (200, 300), stride=stride)
+    weights = pixel_weights(words, targets, balance=0.5, separation=4)
+    small, space, large, far = ((10, 25), (10, 55), (140, 100), (10, 250))
+    found = [weights[y // stride, x // stride] for y, x in (small, space, large, far)]
+    assert found == [2, 10, 0.5, 1]
 
 
 def test_losses_follow_the_equations():

@@ -61,7 +61,7 @@ def test_two_processes_train(cache, tmp_path, unused_port):
 
 def test_the_command_with_an_ablation(cli, cache):
     arguments = ("train", cache, "--out", "run", *ARGUMENTS, "--no-gap", "--no-rays")
-    result = cli(*arguments, "--precision", "bf16", "--json")
+    result = cli(*arguments, "--precision", "bf16", "--workers", 1, "--json")
     assert (result.json["train_photos"], result.json["val_photos"]) == (3, 1)
     [row] = metrics(Path("run"))
     assert {key for key in row if "loss" in key} == {"loss_center", "loss_pmd", "loss_total"}
