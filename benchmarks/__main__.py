@@ -6,6 +6,8 @@ from pathlib import Path
 
 import cv2
 
+from mt_labels.memory import keep_freed_memory
+
 from .harness import Row
 
 TOPICS = ("targets", "formats", "caches", "scoring", "scenes", "training")
@@ -35,6 +37,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="the public sets; see docs/benchmarks.md")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
+    # Otherwise a peer's time depends on what ran before it: page faults can triple it.
+    keep_freed_memory()
     for topic in arguments.topics or TOPICS + SLOW_TOPICS:
         print(f"\n### {topic.capitalize()}\n")
         print("| What | Input | Time | Peak MB | Beside | Times as fast | Result |")

@@ -26,10 +26,14 @@ def run(data: Path | None) -> Iterator[Row]:
     first, photos = next(iter(cases.items()))
     strided = _each(partial(mt.make_targets, stride=4), photos)
     yield measure("make_targets, stride 4", first, strided, per=len(photos))
+    blank = _each(mt.make_targets, [([], (640, 640))] * 200)
+    yield measure("make_targets", "no words: the cost of four blank masks", blank, per=200)
     for case, photos in cases.items():
         maps = [(_probability(photo),) for photo in photos[:100]]
         ours, theirs = _each(mt.reconstruct, maps), _each(paddle.post_process, maps)
-        yield compare("reconstruct", case, ours, "PaddleOCR post-processor", theirs, per=len(maps))
+        note = "PaddleOCR stops at 1,000 words" if len(photos[0].polygons) > 1000 else ""
+        peer = "PaddleOCR post-processor"
+        yield compare("reconstruct", case, ours, peer, theirs, per=len(maps), note=note)
     for case, photos in public_sets(data, short_side=640).items():
         yield Row("label to mask to polygon", case, note=_round_trips(photos))
     for case, photos in list(cases.items())[:-3]:

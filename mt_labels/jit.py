@@ -15,9 +15,10 @@ variable: Any = np.int64
 """For a constant argument, for each value of which numba would compile the kernel again."""
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
     """Compile on first use, serially (threads would not survive a fork), and keep the result."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    liberties = {"reassoc"} if reorder_sums else False
+    compiled = numba.njit(function, nogil=True, error_model="numpy", fastmath=liberties)
     # With neither the install nor the home folder writable, each process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -27,6 +27,8 @@ from .outcome import FIRST_IGNORED, Outcome
 _LEAST_KEPT = 1 / 3
 """A center mask that keeps less than this beside its neighbours' would teach a wrong shape."""
 _BOXES_COMPARED = 64
+_FRESH_PIXELS = 2**23
+"""Larger masks come straight from the system, whose zeros cost nothing until they are touched."""
 _ASK_THE_OUTLINE = -1
 
 
@@ -104,9 +106,7 @@ def make_targets(
     mu, stride, longer_side, n = float(mu), int(stride), bool(longer_side), len(polygons)
     points, offsets, areas, outcomes = prepare(polygons, ignore)
     rows, columns = -(-size[0] // stride), -(-size[1] // stride)
-    masks = np.empty((4, rows * stride, columns * stride), np.uint8)
-    masks[:2].fill(0)
-    masks[2:].fill(1)
+    masks = _blank_masks(rows * stride, columns * stride)
     centers, pmd, rays, center_valid, depths = _measure(
         points, offsets, areas, size, int(count), longer_side
     )
@@ -125,6 +125,17 @@ def make_targets(
         centers[:n], pmd[:n], rays[:n], center_valid[:n], outcomes[:n], pieces[:n],
         size, mu, stride,
     )  # fmt: skip
+
+
+def _blank_masks(height: int, width: int) -> Array:
+    """Center and text masks of zeros, then GAP and valid masks of ones, in one allocation."""
+    if height * width > _FRESH_PIXELS:
+        masks = np.zeros((4, height, width), np.uint8)
+    else:
+        masks = np.empty((4, height, width), np.uint8)
+        masks[:2].fill(0)
+    masks[2:].fill(1)
+    return masks
 
 
 def _shares(masks: Array, stride: int) -> Array:

@@ -5,7 +5,6 @@ from mt_labels.trainer import make_config
 SETTINGS = {
     "backbone": "test_resnet",
     "pretrained": False,
-    "frozen": 0,
     "channels": 16,
     "short_side": None,
     "crop": 96,

@@ -75,8 +75,9 @@ class Config:
         for name, value in asdict(self).items():
             if isinstance(value, int | float) and not value >= 0:
                 raise InputError(f"{name} must not be negative, but is {value}")
-        if self.frozen > 4:
-            raise InputError(f"frozen must be from 0 to 4, not {self.frozen}")
+        for name, most in (("frozen", 4), ("seed", 2**32 - 1)):
+            if (value := getattr(self, name)) > most:
+                raise InputError(f"{name} must be at most {most}, not {value}")
         if self.val_share >= 1:
             raise InputError(f"val_share must be under 1, not {self.val_share}")
         for name, choices in (("optimizer", ("adam", "sgd")), ("schedule", ("poly", "step"))):
@@ -152,6 +153,8 @@ def make_config(model: str = "mt", preset: str = "paper", **changes: Any) -> Con
         raise InputError(f"no model {model!r} with a preset {preset!r}; choose from: {known}")
     for name in changes:
         _type_of(name)
+    if changes.get("pretrained") is False:  # Random weights are not worth keeping.
+        changes.setdefault("frozen", 0)
     return replace(PRESETS[model, preset], **changes)
 
 

@@ -1,8 +1,6 @@
 """Where, and at what precision, a network runs."""
 
-import ctypes
 import os
-import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +11,7 @@ import torch.distributed as dist
 
 from mt_labels.arrays import Image
 from mt_labels.errors import InputError
+from mt_labels.memory import keep_freed_memory
 
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -36,14 +35,6 @@ def choose_precision(name: str | None, device: torch.device) -> torch.dtype:
     if (name or "fp32") not in _PRECISIONS:
         raise InputError(f"precision must be one of {', '.join(_PRECISIONS)}, not {name!r}")
     return _PRECISIONS[name or "fp32"]
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each step's tensors to the system, only to fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
 
 
 @contextmanager

@@ -16,13 +16,14 @@ from torch.utils.data import DataLoader
 
 from mt_labels.cache import open_cache
 from mt_labels.errors import InputError
+from mt_labels.memory import keep_freed_memory
 
 from . import runs
 from .card import CHECKPOINT, MODEL, Card, find_model
 from .config import Config
 from .data import Batch, batch_keys, collate
 from .detector import Detector
-from .devices import choose_device, choose_precision, keep_freed_memory, on_arrays, process_group
+from .devices import choose_device, choose_precision, on_arrays, process_group
 from .validation import fill_in, fingerprint, split_photos, validate
 
 _LOG_STEPS = 20
@@ -114,7 +115,7 @@ def train(
         logged = saved = time.monotonic()
 
         for step, batch in enumerate(loader, first + 1):
-            torch.manual_seed((config.seed << 48) + step * world + rank)
+            torch.manual_seed(config.seed * 1_000_003 + step * world + rank)
             rate = learning_rate(step - 1, steps, config)
             for group in optimizer.param_groups:
                 group["lr"] = rate
@@ -148,10 +149,9 @@ def train(
             if step in validation_steps:
                 card = Card(config, step=step)
                 if val_photos:
+                    detector = Detector(on_arrays(network, where), card)
                     with _evaluating(network):
-                        card, scores = validate(
-                            Detector(on_arrays(network, where), card), val_photos
-                        )
+                        card, scores = validate(detector, val_photos)
                     row |= scores
                 if (card.val_f_measure or 0) >= ((state["best"] or {}).get("val_f_measure") or 0):
                     runs.save_model(run, network, card)

@@ -71,7 +71,7 @@ def _say_validation(row: dict[str, float]) -> None:
 def _say_summary(summary: dict[str, Any]) -> None:
     best = summary["best"]
     if summary["resumed_at"] == summary["steps"]:
-        console.say("This run had already finished.")
+        console.say("This run had already finished. To go on, use a new --out and --init it.")
     console.say(
         f"{summary['steps']:,} steps on {summary['train_photos']:,} photos "
         f"in {summary['seconds'] / 60:.1f} minutes."

@@ -4,6 +4,8 @@ OpenCV's contours run through the outermost pixel centres, half a pixel inside t
 scikit-image's cost more than the rest of reconstruction. Growth doubles any such error.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
@@ -57,14 +59,20 @@ def find_blobs(values: Array, threshold: np.float32) -> tuple[Ints, Floats, floa
         if blobs[blob, 2] == 0:
             blobs[blob, 0], blobs[blob, 1] = y, left
         blobs[blob, 2] += right - left
-        total = 0.0
-        for x in range(unsigned(left), unsigned(right)):
-            total += values[unsigned(y), x]
+        total = _sum(values, y, left, right)
         sums[blob] += total
         highest = max(highest, total / (right - left))
     for blob in range(count):
         sums[blob] /= blobs[blob, 2]
     return blobs, sums, highest
+
+
+@partial(kernel, reorder_sums=True)
+def _sum(values: Array, y: int, left: int, right: int) -> float:
+    total = 0.0
+    for x in range(unsigned(left), unsigned(right)):
+        total += values[unsigned(y), x]
+    return total
 
 
 @kernel

@@ -17,7 +17,7 @@ from ..jit import kernel
 from ..limits import MAX_COORDINATE
 from ..outcome import FIRST_IGNORED, Outcome
 from .repair import repair_polygons
-from .rings import clockwise
+from .rings import clockwise, signed_area, surely_simple
 
 ROUND = 0.0
 """In place of a mitre limit: corners become arcs, so that the distance is exact everywhere."""
@@ -36,14 +36,9 @@ def offset_polygon(polygon: ArrayLike, distance: float, *, mitre: float = ROUND)
     >>> piece.min(0).tolist(), piece.max(0).tolist()
     ([5.0, 5.0], [95.0, 15.0])
     """
-    if not abs(distance) <= MAX_COORDINATE:
-        raise InputError(f"the distance must be finite and within {MAX_COORDINATE:,.0f}")
     if mitre != ROUND and not 1 <= mitre <= 100:
         raise InputError(f"the mitre limit must be from 1 to 100, not {mitre}")
-    [ring], [outcome] = repair_polygons([polygon])
-    if outcome >= FIRST_IGNORED:
-        raise InputError(f"cannot offset this polygon: {Outcome(outcome).reason}")
-    return outlines(offset_ring(clockwise(ring), float(distance), float(mitre)))
+    return _offset_all([polygon], np.array([distance], np.float64), float(mitre))[0]
 
 
 def shrink_polygons(polygons: Polygons, distances: ArrayLike) -> list[list[Floats]]:
@@ -51,8 +46,22 @@ def shrink_polygons(polygons: Polygons, distances: ArrayLike) -> list[list[Float
     distances = np.asarray(distances, np.float64)
     if distances.shape not in ((), (len(polygons),)):
         raise InputError(f"{len(polygons)} polygons but distances of shape {distances.shape}")
-    each = np.broadcast_to(distances, len(polygons))
-    return [offset_polygon(polygon, -d) for polygon, d in zip(polygons, each, strict=True)]
+    return _offset_all(polygons, np.zeros(len(polygons)) - distances, ROUND)
+
+
+def _offset_all(polygons: Polygons, distances: Floats, mitre: float) -> list[list[Floats]]:
+    if not (np.abs(distances) <= MAX_COORDINATE).all():
+        raise InputError(f"the distance must be finite and within {MAX_COORDINATE:,.0f}")
+    rings, outcomes = repair_polygons(polygons)
+    results = []
+    for ring, outcome, distance in zip(rings, outcomes.tolist(), distances.tolist(), strict=True):
+        if outcome >= FIRST_IGNORED:
+            raise InputError(f"cannot offset polygon {len(results)}: {Outcome(outcome).reason}")
+        moved = offset_ring(clockwise(ring), distance, mitre)
+        results.append(
+            [moved] if surely_simple(moved) and signed_area(moved) > 0 else outlines(moved)
+        )
+    return results
 
 
 def outlines(ring: Floats) -> list[Floats]:

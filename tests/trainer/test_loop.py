@@ -28,7 +28,7 @@ def test_the_model_overfits_a_few_scenes(fitted, scenes):
 
 @pytest.mark.parametrize("model", ["mt", "textfusenet"])
 def test_a_resumed_run_matches_an_unbroken_one(model, cache, tmp_path):
-    config = tiny(model, steps=6, validations=2)
+    config = tiny(model, seed=20270102, steps=6, validations=2)
     trainer.train(cache, tmp_path / "whole", config, device="cpu")
 
     def kill(step, steps):
