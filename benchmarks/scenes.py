@@ -91,6 +91,10 @@ def _pictures(folder: Path, data: Path | None) -> Iterator[Row]:
     lines = [",".join(map(str, p.astype(int).ravel())) + ",word\n" for p in polygons]
     (large / "gt_photo.txt").write_text("".join(lines))
     photos = {"24 megapixels": large / "photo.jpg"}
+    yield measure("read_image", "24 megapixels", lambda: mt.read_image(large / "photo.jpg"))
+    rng = np.random.default_rng(0)
+    yield measure("augment", "one scene", lambda: mt.augment(image, sample.polygons, rng))
+    yield command("", "--help", rounds=5)
     if data:
         photos["CTW1500 photo"] = data / "ctw1500" / "test_images" / "1001.jpg"
     for case, photo in photos.items():
