@@ -27,7 +27,7 @@ def run(data: Path | None) -> Iterator[Row]:
             sets["Total-Text"] = mt.read_dataset(data / "total-text", split="train")
             sets["ICDAR2015"] = mt.read_dataset(data / "icdar2015", split="train")
         for name, labels in sets.items():
-            yield from _samples(name, [s for s in labels if s.polygons][:100], folder / name)
+            yield from _samples(name, [s for s in labels if s.polygons][:200], folder / name)
         yield from _commands(folder, folder / "synthetic")
 
 
@@ -46,7 +46,7 @@ def _samples(case: str, samples: list[mt.Sample], cache: Path) -> Iterator[Row]:
             make(samples[i].image_path, samples[i].polygons, samples[i].ignore)
 
     what, count = "augmented 640 x 640 sample", len(order)
-    yield compare(what, case, lambda: ours(augmented), "PaddleOCR DB", theirs, per=count, rounds=3)
+    yield compare(what, case, lambda: ours(augmented), "PaddleOCR DB", theirs, per=count)
     yield measure("sample with cached targets", case, lambda: ours(plain), per=count, rounds=3)
 
 

@@ -70,7 +70,8 @@ def augment(
         with np.errstate(invalid="ignore"):
             points = points @ matrix[:, :2].T + matrix[:, 2]
     if settings.jitter:
-        image = cast(Image, cv2.transform(image, _random_colours(rng, settings.jitter)))
+        own = None if settings.crop is None else image  # Only a warped copy may be written over.
+        image = cast(Image, cv2.transform(image, _random_colours(rng, settings.jitter), own))
     return image, unpack(points, offsets)
 
 
