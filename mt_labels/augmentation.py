@@ -108,7 +108,10 @@ def _warp(image: Image, matrix: Floats, crop: int) -> Image:
         image, linear = resize(image, (int(new[0]), int(new[1]))), linear * (old / new)[::-1]
     # OpenCV counts from the first pixel's centre, and we from its corner.
     indices = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
-    return cast(Image, cv2.warpAffine(image, indices, (crop, crop), borderValue=PADDING))
+    # It warps four channels so much faster than three that both conversions pay.
+    wide = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+    wide = cv2.warpAffine(wide, indices, (crop, crop), borderValue=PADDING)
+    return cast(Image, cv2.cvtColor(wide, cv2.COLOR_RGBA2RGB))
 
 
 def _random_colours(rng: np.random.Generator, amount: float) -> Floats:
