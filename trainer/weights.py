@@ -27,7 +27,7 @@ def pixel_weights(
     for polygon, depth in zip(used, depths[rows], strict=True):
         grown = [piece / stride for piece in offset_polygon(polygon, depth, mitre=2)]
         around = fill_polygons(grown, size).view(bool)
-        area = np.count_nonzero(fill_polygons([polygon / stride], size)) * stride**2
+        area = int(np.count_nonzero(fill_polygons([polygon / stride], size))) * stride**2
         weights[around] = (_USUAL_AREA / max(area, _USUAL_AREA / 16)) ** balance
         neighbours += around
     # Weight right up to a center mask would teach the network to draw it too thin.

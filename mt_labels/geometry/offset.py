@@ -53,7 +53,7 @@ def _offset_all(polygons: Polygons, distances: Floats, mitre: float) -> list[lis
     if not (np.abs(distances) <= MAX_COORDINATE).all():
         raise InputError(f"the distance must be finite and within {MAX_COORDINATE:,.0f}")
     rings, outcomes = repair_polygons(polygons)
-    results = []
+    results: list[list[Floats]] = []
     for ring, outcome, distance in zip(rings, outcomes.tolist(), distances.tolist(), strict=True):
         if outcome >= FIRST_IGNORED:
             raise InputError(f"cannot offset polygon {len(results)}: {Outcome(outcome).reason}")
