@@ -14,6 +14,7 @@ from cache.kit import build, contents, files, moved, start_build, wait_for
 
 import mt_labels as mt
 from mt_labels.cache import is_cache
+from mt_labels.cache import workers as local
 from mt_labels.cache.parts import recent_part
 
 # Each child is forked from one warm script, and kills itself at its Nth change to the disk.
@@ -88,16 +89,18 @@ def test_workers_match_one_process_and_die_with_their_parent(samples, out, tmp_p
     assert files(out) == files(tmp_path / "alone")
 
 
-def test_a_dead_worker_is_an_error_not_a_hang(samples, out):
+def test_a_dead_worker_is_an_error_not_a_hang(samples, out, monkeypatch):
     psutil = pytest.importorskip("psutil")
     others = set(psutil.Process().children())
 
-    def kill_workers(done, total):
+    def kill_workers_then_send(job, pickled=local._pickled):
         for worker in set(psutil.Process().children()) - others:
             worker.kill()
+        return pickled(job)
 
+    monkeypatch.setattr(local, "_pickled", kill_workers_then_send)
     with pytest.raises(mt.CacheError, match="a worker process died"):
-        build(samples, out, workers=2, progress=kill_workers)
+        build(samples, out, workers=2)
 
 
 def test_a_full_disk_at_any_write(samples, out, monkeypatch):
