@@ -161,14 +161,15 @@ def _run_pickled(job: bytes) -> Result:
 def _worker() -> Iterator["subprocess.Popen[bytes]"]:
     line, pipe = [sys.executable, "-Pc", _START, *map(str, sys.path)], subprocess.PIPE
     environment = {**os.environ, **_ONE_THREAD}
-    with (
-        suppress(BrokenPipeError),
-        subprocess.Popen(line, stdin=pipe, stdout=pipe, env=environment) as worker,
-    ):
+    with subprocess.Popen(line, stdin=pipe, stdout=pipe, env=environment) as worker:
+        assert worker.stdin
         try:
             yield worker
         finally:
             worker.kill()
+            # Left to Popen, an unsent job's broken pipe would replace the error under way.
+            with suppress(BrokenPipeError):
+                worker.stdin.close()
 
 
 def _in_turn(

@@ -96,6 +96,8 @@ def test_a_dead_worker_is_an_error_not_a_hang(samples, out, monkeypatch):
     def kill_workers_then_send(job, pickled=local._pickled):
         for worker in set(psutil.Process().children()) - others:
             worker.kill()
+            # Once it is quite dead, the job stays unsent, and closing the pipe fails as well.
+            wait_for(lambda worker=worker: worker.status() == psutil.STATUS_ZOMBIE, 10)
         return pickled(job)
 
     monkeypatch.setattr(local, "_pickled", kill_workers_then_send)
