@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 
-from mt_labels.memory import keep_freed_memory
+from mt_labels.runtime.memory import keep_freed_memory
 
 from .harness import Row
 

@@ -16,7 +16,7 @@ from skimage.data import astronaut
 
 import mt_labels as mt
 from benchmarks.harness import Row, command, compare, measure
-from mt_labels.images import encode_image, fit_size, resize
+from mt_labels.io.images import encode_image, fit_size, resize
 
 
 def run(data: Path | None) -> Iterator[Row]:

@@ -13,7 +13,7 @@ import scipy.io
 
 import mt_labels as mt
 from benchmarks.harness import Row, command, compare, measure
-from mt_labels.formats import FORMATS
+from mt_labels.formats.registry import FORMATS
 
 _REAL = ("total-text", "labels/icdar2015-train.zip", "labels/ctw1500-train-mmocr.json")
 _SQUARE = np.array([[0, 0], [9, 0], [9, 9], [0, 9]])

@@ -7,7 +7,7 @@ import numpy as np
 
 import mt_labels as mt
 from mt_labels.arrays import Array, Size
-from mt_labels.images import fit_size, rescale
+from mt_labels.io.images import fit_size, rescale
 
 
 class Labels(NamedTuple):

@@ -15,7 +15,7 @@ import mt_labels as mt
 from benchmarks.harness import Row, command, compare, measure
 from mt_labels.alphabet import ALPHABET
 from mt_labels.arrays import Floats, Ints
-from mt_labels.images import encode_image, rescale
+from mt_labels.io.images import encode_image, rescale
 from mt_labels.mining import mine_sample
 from mt_labels.synth import make_scene
 from mt_labels.viz.sheet import draw_sheet

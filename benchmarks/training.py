@@ -10,7 +10,7 @@ import torch
 import mt_labels as mt
 from mt_labels import trainer
 from mt_labels.augmentation import Augmentation
-from mt_labels.images import encode_image, resize
+from mt_labels.io.images import encode_image, resize
 from mt_labels.synth import make_scene
 
 from . import paddle

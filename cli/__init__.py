@@ -2,17 +2,19 @@
 
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+from mt_labels import __version__
 from mt_labels.errors import MtLabelsError
 
 COMMANDS = (
-    *("demo", "check", "convert", "build", "info", "viz", "reconstruct"),
+    *("demo", "check", "convert", "diff", "build", "info", "viz", "reconstruct"),
     *("train", "predict", "eval", "export", "synth", "mine"),
 )
 EXTRAS = {
-    "train": ("torch", "torchvision", "timm", "safetensors", "filelock"),
+    "train": ("torch", "torchvision", "timm", "safetensors"),
     "onnx": ("onnx", "onnxruntime", "onnxscript"),
     "cluster": ("dask", "distributed", "s3fs"),
 }
@@ -25,6 +27,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        print(f"mt-labels {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_say_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
 for name in COMMANDS:
     app.command(name)(getattr(import_module(f"{__name__}.commands.{name}"), name))
 

@@ -3,11 +3,17 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from mt_labels.phrases import counted
+from mt_labels.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from mt_labels.convert import Written
+
+_MOST_LISTED = 10
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -44,30 +50,47 @@ def say_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> N
     console.print(table)
 
 
-def say_written(
-    samples: Sequence[Any], out: Path, format: str, notes: list[str], *, json: bool
-) -> None:
-    """The report of a command that wrote detections."""
-    polygons = sum(len(sample.polygons) for sample in samples)
-    empty = [sample.name for sample in samples if not sample.polygons]
-    if json:
-        counts = {"photos": len(samples), "polygons": polygons, "empty": empty}
-        say_json({"out": out, "format": format, **counts, "notes": notes})
-        return
-    say(f"Wrote {polygons:,} polygons for {len(samples):,} photos to {out}, as {format}")
-    if empty:
-        say(f"Photos with no polygon: {len(empty):,}")
-    for note in notes:
+def say_list(title: str, entries: Sequence[object]) -> None:
+    if entries:
+        say(f"{title}: {len(entries):,}")
+        for entry in entries[:_MOST_LISTED]:
+            say(f"  {entry}")
+        if len(entries) > _MOST_LISTED:
+            say(f"  and {len(entries) - _MOST_LISTED:,} more, which --json lists")
+
+
+def say_notes(notes: Sequence[str]) -> None:
+    for note in notes[: 3 * _MOST_LISTED]:
         say(f"Note: {note}")
+    if rest := notes[3 * _MOST_LISTED :]:
+        say(f"and {len(rest):,} more notes, which --json lists")
+
+
+def say_splits(splits: Mapping[str, Mapping[str, int]]) -> None:
+    rows = [[name, *counts.values()] for name, counts in splits.items()]
+    say_table(rows, ("split", "photos", "instances", "ignored"))
+
+
+def say_written(written: "Written", *, json: bool) -> None:
+    """The report of a command that wrote detections."""
+    report = written.to_dict()
+    if json:
+        return say_json({**report, "polygons": written.instances})
+    polygons, photos = counted(written.instances, "polygon"), counted(written.photos, "photo")
+    say(f"Wrote {polygons} for {photos} to {written.out}, as {written.format}")
+    if written.empty:
+        say(f"Photos with no polygon: {len(written.empty):,}")
+    say_notes(report["notes"])
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+def progress(description: str) -> Iterator[Progress]:
     """A bar on stderr, moved by calling the yielded function with (done, total)."""
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import MofNCompleteColumn
+    from rich.progress import Progress as Bar
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+    columns = (*Bar.get_default_columns(), MofNCompleteColumn())
+    with Bar(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,33 +1,47 @@
 """Arguments that several commands share, so that their names and help agree."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-Source = Annotated[
-    str,
+Sources = Annotated[
+    list[str],
     Argument(
-        help="A label folder, file or zip, or a benchmark: ctw1500, total-text, icdar2015, "
-        "icdar2013, msra-td500, synthtext."
+        help="Label folders, files or zips, caches, or benchmarks: ctw1500, total-text, icdar2015, "
+        "icdar2013, msra-td500, synthtext. Several are joined."
     ),
 ]
-Root = Annotated[Path | None, Option(help="The benchmark's own folder.")]
-Images = Annotated[
-    Path | None, Option(help="Folder or zip with the photos, if they are not beside the labels.")
-]
-Format = Annotated[str | None, Option(help="The label format. Default: told from the content.")]
-Encoding = Annotated[str, Option(help="Text encoding of the label files.")]
 Split = Annotated[str | None, Option(help="Only this split, such as train or test.")]
-SkipBad = Annotated[
-    bool, Option("--skip-bad", help="Go on without photos that have unusable labels or pixels.")
+Only = Annotated[
+    Path | None,
+    Option(
+        help=(
+            "Only the photos in this list of names, or flagged in this --json of check, eval or "
+            "diff."
+        )
+    ),
 ]
+Html = Annotated[Path | None, Option(help="Also write a report with a crop of each case.")]
 ShortSide = Annotated[
     int | None,
-    Option(min=1, help="Resize photos to this. Default: 640, or 736 for ICDAR and MSRA-TD500."),
+    Option(
+        min=1,
+        help="Resize photos to this. Default: 640, 736 for ICDAR and MSRA-TD500, or a cache's own.",
+    ),
 ]
-Mu = Annotated[float, Option(help="The center mask lies mu x PMD inside the contour; 0 < mu < 1.")]
-Stride = Annotated[int, Option(min=1, help="Input pixels per mask cell.")]
+Mu = Annotated[
+    float | None,
+    Option(
+        help="The center mask lies mu x PMD inside the contour. Default: 0.5, or a cache's own."
+    ),
+]
+Stride = Annotated[
+    int | None, Option(min=1, help="Input pixels per mask cell. Default: 1, or a cache's own.")
+]
 Workers = Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")]
 ValShare = Annotated[
     float | None, Option(help="Move about this share of the training or unsplit photos to val.")
@@ -38,4 +52,49 @@ Device = Annotated[str | None, Option(help="Such as cpu or cuda. Default: a GPU 
 Run = Annotated[Path, Argument(help="A folder made by train, or a model file.")]
 To = Annotated[str, Option(help="coco, doctr, icdar, label-studio, labelme, mmocr or paddleocr.")]
 Rectangles = Annotated[bool, Option("--rectangles", help="Write turned rectangles, not polygons.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace files in --out that differ.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Write into a folder that holds other things. They are kept.")
+]
+
+
+def _reading(
+    *,
+    split: Split = None,
+    classes: Annotated[
+        str | None, Option(metavar="A,B", help="Only these classes are text; or all.")
+    ] = None,
+    only: Only = None,
+    update: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SOURCE", help="Corrections: their labels replace those of the same photos."
+        ),
+    ] = None,
+    root: Annotated[Path | None, Option(help="The benchmark's own folder.")] = None,
+    images: Annotated[
+        Path | None,
+        Option(help="Folder or zip with the photos, if they are not beside the labels."),
+    ] = None,
+    format: Annotated[
+        str | None, Option(help="The label format. Default: told from the content.")
+    ] = None,
+    encoding: Annotated[str, Option(help="Text encoding of the label files.")] = "utf-8-sig",
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Go on without photos that have unusable labels or pixels.")
+    ] = False,
+) -> None:
+    """The options of `read_dataset`, as the command line has them."""
+
+
+def reads_labels(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of the one way in, which reach it as its ``**reading``."""
+    *own, _ = signature(command).parameters.values()
+    parameters = [*own, *signature(_reading).parameters.values()]
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        command(**options | {"update": options["update"] or None})
+
+    vars(run)["__signature__"] = signature(command).replace(parameters=parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

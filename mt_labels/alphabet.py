@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .arrays import Ints
+from mt_labels.arrays import Ints
 
 ALPHABET = string.digits + string.ascii_uppercase + string.ascii_lowercase
 WORD_CATEGORY = 1

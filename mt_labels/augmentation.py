@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Image, Polygons, Size
-from .errors import InputError
-from .geometry.ragged import pack, unpack
-from .images import resize
+from mt_labels.arrays import Floats, Image, Polygons, Size
+from mt_labels.errors import InputError
+from mt_labels.geometry.ragged import pack, unpack
+from mt_labels.io.images import resize
 
 PADDING = (124, 116, 104)
 """ImageNet's mean colour, which a network sees as zero."""

@@ -12,6 +12,17 @@ class InputError(MtLabelsError, ValueError):
     """An argument, setting or file that cannot be used."""
 
 
+class NoSuchPhotoError(InputError, KeyError):
+    """A name that means no photo of a set, or several."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class WorkerError(MtLabelsError):
+    """A worker process died."""
+
+
 class CacheError(MtLabelsError):
     """A cache that is missing, damaged, too new, or being written by someone else."""
 

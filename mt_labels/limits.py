@@ -1,6 +1,6 @@
 """The largest inputs accepted. Below them, cost grows linearly."""
 
-from .errors import InputError
+from mt_labels.errors import InputError
 
 MAX_COORDINATE = 1e6
 MAX_VERTICES = 10_000

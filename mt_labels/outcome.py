@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 
-from .limits import MAX_COORDINATE, MAX_VERTICES
+from mt_labels.limits import MAX_COORDINATE, MAX_VERTICES
 
 
 class Outcome(IntEnum):

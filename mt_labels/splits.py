@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .arrays import Flags
-from .errors import InputError
-from .sample import Sample
+from mt_labels.arrays import Flags
+from mt_labels.errors import InputError
+from mt_labels.sample import Sample
 
 
 def hold_out(names: Iterable[str], share: float, seed: int = 0) -> Flags:

@@ -12,10 +12,10 @@ from mt_labels.arrays import Array
 from mt_labels.augmentation import PADDING, Augmentation, augment
 from mt_labels.cache import Cache, CachedSample, open_cache
 from mt_labels.errors import InputError
-from mt_labels.images import fit_size, rescale, resize
+from mt_labels.io.images import fit_size, rescale, resize
 from mt_labels.targets import make_targets
 
-from .weights import pixel_weights
+from .pixel_weights import pixel_weights
 
 Item = dict[str, Any]
 Batch = dict[str, Any]

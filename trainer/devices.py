@@ -11,7 +11,7 @@ import torch.distributed as dist
 
 from mt_labels.arrays import Image
 from mt_labels.errors import InputError
-from mt_labels.memory import keep_freed_memory
+from mt_labels.runtime.memory import keep_freed_memory
 
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -50,6 +50,12 @@ def process_group(device: torch.device) -> Iterator[tuple[int, int]]:
         yield dist.get_rank(), dist.get_world_size()
     finally:
         dist.destroy_process_group()
+
+
+def wait_for_all() -> None:
+    """Under ``torchrun``, until every process is here."""
+    if dist.is_available() and dist.is_initialized():
+        dist.barrier()
 
 
 def on_arrays(network: Any, device: torch.device) -> Callable[[Image], Any]:

@@ -1,6 +1,7 @@
 """MT models as ONNX files."""
 
 import logging
+import re
 import warnings
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import onnxscript  # noqa: F401  (torch would miss it only later, and not name o
 import torch
 
 from mt_labels.errors import InputError
+from mt_labels.inference.card import CARD_KEY, find_model
+from mt_labels.io.output import claim_file, replace_file
 
-from .card import CARD_KEY, find_model
-from .runs import load_model, replace_file
+from .checkpoints import load_model
 
 
 def export_onnx(run: str | Path, out: str | Path | None = None) -> Path:
@@ -23,8 +25,9 @@ def export_onnx(run: str | Path, out: str | Path | None = None) -> Path:
     out = path.with_suffix(".onnx") if out is None else Path(out)
     if out.suffix.lower() != ".onnx":
         raise InputError(f"{out} must end in .onnx")
+    claim_file(out, re.compile(CARD_KEY.encode() + rb'.{1,4}\{"version"', re.S), "a model")
     network, card = load_model(path)
-    if card.config.model != "mt":
+    if card.config["model"] != "mt":
         raise InputError("only MT models export: TextFuseNet's regions and Soft-NMS run in Python")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     free = torch.export.Dim.DYNAMIC
@@ -43,6 +46,5 @@ def export_onnx(run: str | Path, out: str | Path | None = None) -> Path:
     for node in model.graph.node:  # Their stack traces would publish the user's folder names.
         del node.metadata_props[:]
     model.metadata_props.add(key=CARD_KEY, value=card.to_json())
-    out.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(out, model.SerializeToString())
+    replace_file(out, [model.SerializeToString()], durable=True)
     return out

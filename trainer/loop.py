@@ -1,33 +1,39 @@
 """The training loop, for both detectors."""
 
-import math
-import os
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, replace
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-import filelock
 import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from mt_labels.cache import open_cache
 from mt_labels.errors import InputError
-from mt_labels.memory import keep_freed_memory
+from mt_labels.inference.card import MODEL, find_model
+from mt_labels.io.files import StrPath
+from mt_labels.results import Result
+from mt_labels.runtime.memory import keep_freed_memory
+from mt_labels.runtime.pool import core_count
+from mt_labels.runtime.progress import Progress
+from mt_labels.sources import Reading, Source
 
-from . import runs
-from .card import CHECKPOINT, MODEL, Card, find_model
+from .checkpoints import (
+    CHECKPOINT,
+    Learner,
+    Row,
+    build_network,
+    resume,
+    save_checkpoint,
+    start_from,
+)
 from .config import Config
 from .data import Batch, batch_keys, collate
-from .detector import Detector
-from .devices import choose_device, choose_precision, on_arrays, process_group
-from .validation import fill_in, fingerprint, split_photos, validate
-
-_LOG_STEPS = 20
-_CHECKPOINT_SECONDS = 60
+from .devices import choose_device, choose_precision, process_group
+from .logbook import Logbook
+from .run_folder import claim_run, open_caches
+from .validation import fill_in, fingerprint, split_photos
 
 
 def learning_rate(step: int, steps: int, config: Config) -> float:
@@ -38,145 +44,133 @@ def learning_rate(step: int, steps: int, config: Config) -> float:
     return config.learning_rate * rise * (1 - step / steps) ** 0.9
 
 
+@dataclass(frozen=True, repr=False)
+class Training(Result):
+    model: Path
+    steps: int
+    resumed_at: int
+    seconds: float
+    train_photos: int
+    val_photos: int
+    best: dict[str, Any] | None
+    """The kept model's step, thresholds and validation F-measure."""
+    notes: Sequence[str]
+
+
 def train(
-    caches: Sequence[str | Path] | str | Path,
-    out: str | Path,
+    source: Source,
+    out: StrPath,
     config: Config,
     *,
-    init: str | Path | None = None,
+    init: StrPath | None = None,
     device: str | None = None,
     precision: str | None = None,
     workers: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
-    log: Callable[[runs.Row], None] | None = None,
-) -> dict[str, Any]:
-    """Train into the folder ``out``, or resume the same run there, and return a summary.
+    progress: Progress | None = None,
+    log: Callable[[Row], None] | None = None,
+    **reading: Unpack[Reading],
+) -> Training:
+    """Train into the folder ``out``, or resume the same run there.
 
-    ``init`` is an earlier run to fine-tune. ``log`` gets each row of the metrics log.
-    The model that is kept is the one with the best F-measure on the validation photos.
+    Caches are used as they are, and any other source is first built into ``out``. ``init`` is an
+    earlier run to fine-tune. ``log`` gets each row of the metrics log. The model that is kept is
+    the one with the best F-measure on the validation photos.
     """
     run, where = Path(out), choose_device(device)
     dtype = choose_precision(precision, where)
     keep_freed_memory()
-    opened = [open_cache(c) for c in ([caches] if isinstance(caches, str | Path) else caches)]
-    train_photos, val_photos = split_photos(opened, config.val_share)
-    config = fill_in(config, opened, len(train_photos))
-    steps = config.steps or 0
-
-    with ExitStack() as stack:
-        rank, world = stack.enter_context(process_group(where))
+    with process_group(where) as (rank, world), claim_run(run) if rank == 0 else nullcontext():
         if config.batch % world:
             raise InputError(f"a batch of {config.batch} does not divide among {world} processes")
-        if rank == 0:
-            stack.enter_context(_claim(run))
-
-        torch.manual_seed(config.seed)
-        resuming = (run / CHECKPOINT).exists()
-        pretrained = config.pretrained and not resuming and init is None
-        network = runs.build_network(replace(config, pretrained=pretrained))
-        network.to(where, memory_format=torch.channels_last)
-        optimizer = _optimizer(network, config)
-        scaler = torch.amp.GradScaler(where.type, enabled=dtype == torch.float16)
-        identity = asdict(config) | {"photos": fingerprint(train_photos + val_photos)}
-        state: dict[str, Any] = {"identity": identity, "step": 0, "rows": [], "best": None}
-        if resuming:
-            state, weights, slots = runs.load_checkpoint(run)
-            _check_same(run, state["identity"], identity)
-            network.load_state_dict(weights)
-            runs.restore_optimizer(optimizer, slots)
-            if state.get("scaler"):
-                scaler.load_state_dict(state["scaler"])
-        elif init is not None:
-            _start_from(network, find_model(init))
-        objective: nn.Module = _Objective(network)
+        caches = open_caches(source, run, config, rank == 0, reading)
+        train_photos, val_photos = split_photos(caches, config.val_share)
+        config = fill_in(config, caches, len(train_photos))
+        learner, state = _start(
+            run, config, fingerprint(train_photos + val_photos), init, where, dtype
+        )
+        objective: nn.Module = _Objective(learner.network)
         if world > 1:  # This also waits until every process has read the checkpoint.
             objective = nn.parallel.DistributedDataParallel(objective, broadcast_buffers=False)
-        if rank == 0 and not resuming:
-            runs.save_checkpoint(run, network, optimizer, state)
+        first, steps = state["step"], config.steps or 0
+        if rank == 0 and first == 0:
+            save_checkpoint(run, learner, state)
 
-        first = state["step"]
         keys = batch_keys(
             len(train_photos), config.batch, config.seed, range(first, steps), rank, world
         )
         if workers is None:  # On a CPU the network needs every core itself.
-            workers = 0 if where.type == "cpu" else min((os.cpu_count() or 1) // world, 16)
+            workers = 0 if where.type == "cpu" else min(core_count() // world, 16)
         loader = DataLoader(
-            network.dataset(train_photos),
+            learner.network.dataset(train_photos),
             batch_sampler=keys,
             collate_fn=collate,
             num_workers=workers,
             pin_memory=where.type == "cuda",
         )
         torch.backends.cudnn.benchmark = config.crop is not None
-        validation_steps = {
-            steps * (i + 1) // config.validations for i in range(config.validations)
-        }
-        recent: list[dict[str, Tensor]] = []
-        logged = saved = time.monotonic()
+        logbook = Logbook(run, config, learner, state, val_photos, rank == 0, log)
 
         for step, batch in enumerate(loader, first + 1):
             torch.manual_seed(config.seed * 1_000_003 + step * world + rank)
             rate = learning_rate(step - 1, steps, config)
-            for group in optimizer.param_groups:
-                group["lr"] = rate
-            batch = {
-                name: x.to(where, non_blocking=True) if isinstance(x, Tensor) else x
-                for name, x in batch.items()
-            }
             with torch.autocast(where.type, dtype, enabled=dtype != torch.float32):
-                losses = objective(batch)
-            optimizer.zero_grad()
-            scaler.scale(losses["total"]).backward()
-            scaler.unscale_(optimizer)
-            nn.utils.clip_grad_norm_(network.parameters(), 10.0, foreach=True)
-            scaler.step(optimizer)
-            scaler.update()
-            # Reading a loss would make the CPU wait for the GPU, so they are read in bulk.
-            recent.append({name: loss.detach() for name, loss in losses.items()})
+                losses = objective(_on_device(batch, where))
+            _descend(learner, losses["total"], rate)
             if progress and rank == 0:
                 progress(step, steps)
-            if step % _LOG_STEPS and step not in validation_steps:
-                continue
+            logbook.record(step, rate, losses)
 
-            row = {f"loss_{k}": torch.stack([r[k] for r in recent]).mean().item() for k in losses}
-            if not math.isfinite(row["loss_total"]):
-                raise InputError(f"the loss is not finite at step {step}; lower the learning_rate")
-            count, recent = len(recent), []
-            if rank:
-                continue
-            speed = count * config.batch / (time.monotonic() - logged)
-            row = {"step": step, "learning_rate": rate, "photos_per_second": speed, **row}
-            if step in validation_steps:
-                card = Card(config, step=step)
-                if val_photos:
-                    detector = Detector(on_arrays(network, where), card)
-                    with _evaluating(network):
-                        card, scores = validate(detector, val_photos)
-                    row |= scores
-                if (card.val_f_measure or 0) >= ((state["best"] or {}).get("val_f_measure") or 0):
-                    runs.save_model(run, network, card)
-                    state["best"] = {k: v for k, v in asdict(card).items() if k != "config"}
-            earlier = state["rows"][-1]["seconds"] if state["rows"] else 0.0
-            row["seconds"] = earlier + time.monotonic() - logged
-            logged = time.monotonic()
-            state["rows"].append(row)
-            if step in validation_steps or logged - saved > _CHECKPOINT_SECONDS:
-                runs.save_metrics(run, state["rows"])
-                state |= {"step": step, "scaler": scaler.state_dict()}
-                runs.save_checkpoint(run, network, optimizer, state)
-                saved = logged
-            if log:
-                log(row)
+    notes = [
+        note
+        for cache in caches
+        if Path(cache.path).parent == run.resolve()
+        for note in cache.summary.notes
+    ]
+    photos = len(train_photos), len(val_photos)
+    return Training(run / MODEL, steps, first, logbook.seconds, *photos, state["best"], notes)
 
+
+def _start(
+    run: Path,
+    config: Config,
+    photos: str,
+    init: StrPath | None,
+    where: torch.device,
+    dtype: torch.dtype,
+) -> tuple[Learner, dict[str, Any]]:
+    """The learner and the run's state: from the checkpoint, from ``init``, or new."""
+    torch.manual_seed(config.seed)
+    resuming = (run / CHECKPOINT).exists()
+    network = build_network(
+        replace(config, pretrained=config.pretrained and not resuming and not init)
+    )
+    network.to(where, memory_format=torch.channels_last)
+    scaler = torch.amp.GradScaler(where.type, enabled=dtype == torch.float16)
+    learner = Learner(network, _optimizer(network, config), scaler, where)
+    identity = asdict(config) | {"photos": photos}
+    if resuming:
+        return learner, resume(run, learner, identity)
+    if init is not None:
+        start_from(network, find_model(init))
+    return learner, {"identity": identity, "step": 0, "rows": [], "best": None}
+
+
+def _on_device(batch: Batch, where: torch.device) -> Batch:
     return {
-        "model": str(run / MODEL),
-        "steps": steps,
-        "resumed_at": first,
-        "seconds": state["rows"][-1]["seconds"] if state["rows"] else 0.0,
-        "train_photos": len(train_photos),
-        "val_photos": len(val_photos),
-        "best": state["best"],
+        k: x.to(where, non_blocking=True) if isinstance(x, Tensor) else x for k, x in batch.items()
     }
+
+
+def _descend(learner: Learner, loss: Tensor, rate: float) -> None:
+    optimizer, scaler = learner.optimizer, learner.scaler
+    for group in optimizer.param_groups:
+        group["lr"] = rate
+    optimizer.zero_grad()
+    scaler.scale(loss).backward()
+    scaler.unscale_(optimizer)
+    nn.utils.clip_grad_norm_(learner.network.parameters(), 10.0, foreach=True)
+    scaler.step(optimizer)
+    scaler.update()
 
 
 class _Objective(nn.Module):
@@ -198,50 +192,3 @@ def _optimizer(network: nn.Module, config: Config) -> torch.optim.Optimizer:
     if config.optimizer == "sgd":
         return torch.optim.SGD(groups, momentum=0.9, weight_decay=config.weight_decay)
     return torch.optim.AdamW(groups, weight_decay=config.weight_decay, fused=True)
-
-
-@contextmanager
-def _evaluating(network: nn.Module) -> Iterator[None]:
-    """Photos of many sizes follow, and tuning cuDNN for each would cost more than it gains."""
-    tuned, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, False
-    network.eval()
-    yield
-    network.train()
-    torch.backends.cudnn.benchmark = tuned
-
-
-@contextmanager
-def _claim(run: Path) -> Iterator[None]:
-    """Hold the run's folder, which must be empty or a run of ours."""
-    lock = run / ".lock"
-    in_use = run.is_file() or any(not file.name.startswith(".") for file in run.glob("*"))
-    if in_use and not (run / CHECKPOINT).exists():
-        raise InputError(f"{run} exists and holds no run to resume; give --out a new folder")
-    run.mkdir(parents=True, exist_ok=True)
-    try:
-        with filelock.FileLock(lock, blocking=False):
-            yield
-    except filelock.Timeout:
-        raise InputError(f"another process is training into {run}") from None
-
-
-def _check_same(run: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
-    changes = [
-        "other photos" if name == "photos" else f"{name}={value}, not {now.get(name)}"
-        for name, value in before.items()
-        if value != now.get(name)
-    ]
-    if changes:
-        raise InputError(
-            f"{run} holds a run with {'; '.join(changes)}. Repeat its command to resume it, "
-            f"or give --out a new folder, with --init {run} to start from its weights."
-        )
-
-
-def _start_from(network: nn.Module, path: Path) -> None:
-    """Take an earlier model's weights. Only heads that one of the two lacks may differ."""
-    theirs, own = runs.load_model(path)[0].state_dict(), network.state_dict()
-    fitting = {k: x for k, x in theirs.items() if k in own and own[k].shape == x.shape}
-    if any(name.startswith("pyramid.") and name not in fitting for name in own):
-        raise InputError(f"{path} has another backbone or width; use the preset that made it")
-    network.load_state_dict(fitting, strict=False)

@@ -1,80 +1,161 @@
-"""A detector run over files of photos."""
+"""A trained model, loaded and run over photos. An ONNX model needs no torch."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path, PurePosixPath
+import hashlib
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
 
-from mt_labels.errors import InputError, Problem
-from mt_labels.files import PHOTO_SUFFIXES, File, as_file, is_zip, walk
-from mt_labels.images import encode_image, read_image
-from mt_labels.sample import Dataset, Sample
+import numpy as np
+
+from mt_labels.arrays import Image
+from mt_labels.convert import Written, source_files
+from mt_labels.dataset import Dataset
+from mt_labels.errors import InputError, LabelError, Problem
+from mt_labels.formats.registry import format_name
+from mt_labels.formats.write.writing import label_file_names, write_labels
+from mt_labels.inference.card import find_model
+from mt_labels.inference.detector import Detector
+from mt_labels.inference.onnx import load_onnx
+from mt_labels.inference.reconstruction import Detections
+from mt_labels.io.files import StrPath, shown
+from mt_labels.io.images import encode_image, read_image
+from mt_labels.io.output import Draft, output_folder
+from mt_labels.names import legal_name
+from mt_labels.runtime.progress import Progress, tracked
+from mt_labels.sample import Sample
+from mt_labels.sources import Reading, Source
+from mt_labels.sources.photos import read_photos
 from mt_labels.viz import draw_polygons
 
-from .detector import Detector
 
+def load_detector(
+    run: StrPath,
+    *,
+    device: str | None = None,
+    short_side: int | None = None,
+    min_score: float | None = None,
+    tile: int = Detector.tile,
+    rectangles: bool = False,
+) -> Detector:
+    """The detector in a run folder, a ``.safetensors`` file or an exported ``.onnx`` file.
 
-def find_photos(paths: Sequence[str | Path]) -> dict[str, File]:
-    """Photos by name: the stem, after its path within the folder or zip that was given."""
-    photos: dict[str, File] = {}
-    for path in map(Path, paths):
-        if not path.exists():
-            raise InputError(f"{path}: no such photo or folder")
-        found: list[tuple[str, File]] = [(path.name, path)]
-        if path.is_dir() or is_zip(str(path)):
-            files = (as_file(entry) for entry in walk(str(path)))
-            found = [
-                (file.relative_to(path).as_posix() if isinstance(file, Path) else file.member, file)
-                for file in files
-                if file.name.lower().endswith(PHOTO_SUFFIXES)
-            ]
-        if not found:
-            raise InputError(f"{path} holds no photos ({', '.join(PHOTO_SUFFIXES)})")
-        for inner, file in found:
-            name = "/".join(p for p in PurePosixPath(inner).with_suffix("").parts if p.strip("./"))
-            if photos.setdefault(name, file) != file:
-                raise InputError(f"{photos[name]} and {file} are both named {name}; rename one")
-    return photos
+    ``short_side`` and ``min_score`` default to those stored with it.
+    """
+    path = find_model(run)
+    if path.suffix.lower() == ".onnx":
+        network, card = load_onnx(path)
+    else:
+        from .checkpoints import load_model
+        from .devices import choose_device, on_arrays
+
+        model, card = load_model(path)
+        network = on_arrays(model, choose_device(device))
+    config = {**card.config, "short_side": short_side or card.config["short_side"]}
+    card = replace(
+        card, config=config, min_score=card.min_score if min_score is None else min_score
+    )
+    return Detector(network, card, tile, rectangles, path.absolute())
 
 
 def predict(
     detector: Detector,
-    paths: Sequence[str | Path],
+    source: Source,
     *,
     upright: bool = True,
-    overlays: Path | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
 ) -> Dataset:
     """A sample of scored polygons for each photo, ready for `write_dataset` or `evaluate`.
 
-    The model sees each photo turned by its EXIF tag unless ``upright`` is false. ``overlays`` is
-    a folder for pictures of the result. A photo that cannot be read is among the ``problems``.
+    ``source`` is photos, folders or zips of them, or any label set, whose photos are then taken.
+    The model sees each turned by its EXIF tag unless ``upright`` is false. A photo that cannot be
+    read is among the ``problems``.
     """
-    photos = find_photos(paths)
-    samples, problems = [], []
-    for done, (name, photo) in enumerate(photos.items(), 1):
-        try:
-            image = read_image(photo, upright=upright)
-            found = detector.detect(image)
-        except InputError as error:
-            problems.append(Problem(str(photo), str(error).removeprefix(f"{photo}: "), photo=name))
-            continue
-        size = image.shape[:2]
-        samples.append(
-            Sample(
-                name,
-                found.polygons,
-                image_path=photo,
-                size=size,
-                upright=upright,
-                scores=found.scores,
+    photos = read_photos(source, reading)
+    return _detect_all(photos, lambda _, image: detector.detect(image), upright, progress)
+
+
+def write_predictions(
+    detector: Detector,
+    source: Source,
+    out: StrPath,
+    to: str = "icdar",
+    *,
+    upright: bool = True,
+    overlays: bool = False,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Written:
+    """`predict` into a folder. After a stop, the same call goes on where that one was.
+
+    ``overlays`` adds a picture of each result. Photos that cannot be read are raised as a
+    `LabelError`, once the others are written.
+    """
+    to, photos = format_name(to, writing=True), read_photos(source, reading)
+    given = source if isinstance(source, list | tuple) else [source]
+    folders = [Path(path).resolve() for path in given if isinstance(path, str | os.PathLike)]
+    with output_folder(
+        out,
+        "predict",
+        overwrite=overwrite,
+        sources=source_files(photos),
+        made_from=[folder for folder in folders if Path(out).resolve().is_relative_to(folder)],
+        job=detector.identity(),
+    ) as draft:
+        draft.check_free(label_file_names([replace(s, scores=np.zeros(0)) for s in photos], to))
+        found = _detect_all(photos, _resumed(detector, draft, overlays), upright, progress)
+        if found.problems and not found:
+            raise LabelError(found.problems, "No photo could be read.")
+        notes = write_labels(found, draft, to, decimals=2)
+    if found.problems:
+        raise LabelError(found.problems, "These photos have no result; the others were written.")
+    return Written.of(found, out, to, notes)
+
+
+def _resumed(
+    detector: Detector, draft: Draft, overlays: bool
+) -> Callable[[Sample, Image], Detections]:
+    """Detects only in pictures that the draft has no result for."""
+    done = draft.remembered()
+
+    def detect(photo: Sample, image: Image) -> Detections:
+        key = f"{image.shape} {hashlib.sha256(np.ascontiguousarray(image).data).hexdigest()}"
+        if key in done:
+            found = Detections(
+                list(map(np.array, done[key]["polygons"])), np.array(done[key]["scores"])
             )
-        )
+        else:
+            draft.remember(key, (found := detector.detect(image)).to_dict())
         if overlays:
             picture = draw_polygons(
                 image, found.polygons, labels=[f"{s:.2f}" for s in found.scores]
             )
-            path = overlays / f"{name}.overlay.jpg"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(encode_image(picture, ".jpg", quality=90))
-        if progress:
-            progress(done, len(photos))
-    return Dataset(samples, "detections", problems=problems)
+            name = f"overlays/{legal_name(photo.full_name)}.overlay.jpg"
+            draft.write(name, [encode_image(picture, ".jpg", quality=90)])
+        return found
+
+    return detect
+
+
+def _detect_all(
+    photos: Dataset,
+    detect: Callable[[Sample, Image], Detections],
+    upright: bool,
+    progress: Progress | None,
+) -> Dataset:
+    samples, problems = [], list(photos.problems)
+    for photo in tracked(photos, len(photos), progress):
+        assert photo.image_path
+        try:
+            image = read_image(photo.image_path, upright=upright)
+            found = detect(photo, image)
+        except InputError as error:
+            file = shown(photo.image_path)
+            problems.append(Problem(file, str(error).removeprefix(f"{file}: "), photo=photo.name))
+            continue
+        frame: dict[str, Any] = {"size": image.shape[:2], "upright": upright}
+        samples.append(photo.with_detections(found.polygons, found.scores, **frame))
+    return Dataset(samples, "detections", problems=problems, notes=photos.notes)

@@ -10,13 +10,13 @@ import numpy as np
 from mt_labels.cache import Cache
 from mt_labels.errors import InputError
 from mt_labels.evaluation import sweep
+from mt_labels.inference.card import Card
+from mt_labels.inference.detector import Detector
 from mt_labels.sample import Sample
 from mt_labels.splits import hold_out
 
-from .card import Card
 from .config import Config
 from .data import Photo
-from .detector import Detector
 
 _MOST_HELD_OUT = 500
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2)
@@ -66,7 +66,7 @@ def fingerprint(photos: Sequence[Photo]) -> str:
 
 def validate(detector: Detector, photos: Sequence[Photo]) -> tuple[Card, dict[str, float]]:
     """The detector's card with the best thresholds for these photos, and the result with them."""
-    thresholds = _THRESHOLDS if detector.card.config.model == "mt" else _THRESHOLDS[:1]
+    thresholds = _THRESHOLDS if detector.card.config["model"] == "mt" else _THRESHOLDS[:1]
     truth, found = [], []
     for number, (cache, i) in enumerate(photos):
         photo = cache[i]

@@ -8,13 +8,14 @@ import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont
 
-from ..arrays import Array, Image, Polygons
-from ..errors import InputError
-from ..geometry.ragged import pack, unpack
-from ..limits import MAX_COORDINATE
+from mt_labels.arrays import Array, Image, Polygons
+from mt_labels.errors import InputError
+from mt_labels.geometry.ragged import pack, unpack
+from mt_labels.limits import MAX_COORDINATE
 
 Colour = tuple[int, int, int]
 GREEN: Colour = (52, 226, 150)
+GREY: Colour = (165, 172, 186)
 INK: Colour = (15, 18, 26)
 _SHIFT = 4
 _SIDES = np.array([(0.15, 1), (0.15, -1), (1, 0.3), (-1, 0.3)]).T

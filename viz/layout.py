@@ -7,7 +7,8 @@ import numpy as np
 import PIL.Image
 from PIL import ImageDraw
 
-from ..arrays import Image
+from mt_labels.arrays import Image
+
 from .draw import INK, Colour, font, legible
 
 WHITE: Colour = (240, 243, 248)

@@ -7,20 +7,20 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..arrays import Array, Floats, Image, Size
-from ..images import rescale, resize
-from ..outcome import FIRST_IGNORED, Outcome
-from ..reconstruction import Detections
-from ..sample import Characters
-from ..targets import Targets
-from .draw import GREEN, INK, Colour, shade, stroke, tag, tint
+from mt_labels.arrays import Array, Floats, Image, Size
+from mt_labels.inference.reconstruction import Detections
+from mt_labels.io.images import rescale, resize
+from mt_labels.outcome import FIRST_IGNORED, Outcome
+from mt_labels.sample import Characters
+from mt_labels.targets import Targets
+
+from .draw import GREEN, GREY, INK, Colour, shade, stroke, tag, tint
 from .layout import WHITE, Panel
 
 AMBER: Colour = (255, 196, 61)
 BLUE: Colour = (72, 190, 255)
 PINK: Colour = (255, 92, 170)
 RED: Colour = (255, 99, 88)
-GREY: Colour = (165, 172, 186)
 VIOLET: Colour = (176, 140, 255)
 _MOST_TAGS = 60
 

@@ -1,5 +1,6 @@
 """The sheet: one photo's labels, every target made from them, and the way back to polygons."""
 
+import re
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -10,16 +11,20 @@ import numpy as np
 import PIL.Image
 from PIL.PngImagePlugin import PngInfo
 
-from ..arrays import Floats, Image, Polygons, Size
-from ..errors import InputError
-from ..geometry.overlap import overlaps
-from ..geometry.repair import repair_polygons
-from ..images import fit_size, rescale, resize
-from ..limits import MAX_PIXELS
-from ..outcome import FIRST_IGNORED, count_outcomes
-from ..reconstruction import Detections, reconstruct
-from ..sample import Sample
-from ..targets import make_targets
+from mt_labels.arrays import Floats, Image, Polygons, Size
+from mt_labels.errors import InputError
+from mt_labels.frames import spell_size
+from mt_labels.geometry.overlap import overlaps
+from mt_labels.geometry.repair import repair_polygons
+from mt_labels.inference.reconstruction import Detections, reconstruct
+from mt_labels.io.files import StrPath
+from mt_labels.io.images import encode_image, fit_size, rescale, resize
+from mt_labels.io.output import claim_file, replace_file
+from mt_labels.outcome import FIRST_IGNORED, count_outcomes
+from mt_labels.results import Result, plain
+from mt_labels.sample import Sample
+from mt_labels.targets import make_targets
+
 from . import panels
 from .layout import Panel, arrange
 
@@ -28,13 +33,13 @@ PANEL_SIDE = 540
 _SIGNATURE = "mt-labels sheet"
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
+@dataclass(frozen=True, eq=False, repr=False)
+class Sheet(Result):
     image: Image
     report: dict[str, Any]
     """The figures that the picture shows."""
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: StrPath) -> None:
         """Write a PNG or JPEG. The only file that this replaces is an earlier sheet."""
         path = check_destination(path)
         picture, data = PIL.Image.fromarray(self.image), BytesIO()
@@ -44,23 +49,23 @@ class Sheet:
             picture.save(data, "PNG", compress_level=1, pnginfo=note)
         else:
             picture.save(data, "JPEG", quality=88, subsampling=0, comment=_SIGNATURE)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data.getvalue())
+        replace_file(path, [data.getvalue()])
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(self.report)
+
+    def __repr__(self) -> str:
+        return f"<Sheet of {self.report['name']}, {spell_size(self.image.shape[:2])}>"
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        return encode_image(self.image)
 
 
-def check_destination(path: str | Path) -> Path:
-    path = Path(path)
-    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+def check_destination(path: StrPath) -> Path:
+    if Path(path).suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InputError(f"{path}: a sheet's name must end in .png or .jpg")
-    if path.exists():
-        try:
-            with PIL.Image.open(path) as earlier:
-                comment = earlier.info.get("comment")
-        except (OSError, PIL.Image.DecompressionBombError):
-            comment = None
-        if comment not in (_SIGNATURE, _SIGNATURE.encode()):
-            raise InputError(f"{path} exists and is not a sheet; name another file with --out")
-    return path
+    return claim_file(path, re.compile(_SIGNATURE.encode()), "a sheet")
 
 
 def draw_sheet(
@@ -78,11 +83,6 @@ def draw_sheet(
     """
     frame = sample.size or photo.shape[:2]
     size = fit_size(frame, short_side)
-    if size[0] * size[1] > MAX_PIXELS:
-        raise InputError(
-            f"{sample.name}: {size[1]} x {size[0]} is over the limit of 250 megapixels; "
-            "use a smaller --short-side"
-        )
     labelled = rescale(sample.polygons, frame, size)
     targets = make_targets(labelled, size, sample.ignore, mu, stride)
     words = repair_polygons(labelled)[0]

@@ -1,47 +1,39 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from .. import console
 from .. import options as opt
+from ..options import reads_labels
 
 
+@reads_labels
 def build(
-    source: opt.Source,
+    sources: opt.Sources,
     out: Annotated[str, Option(help="The cache: a folder, or a URL such as s3://.")] = "cache.zarr",
-    root: opt.Root = None,
-    images: opt.Images = None,
-    format: opt.Format = None,
-    encoding: opt.Encoding = "utf-8-sig",
-    split: opt.Split = None,
     val_share: opt.ValShare = None,
     seed: opt.Seed = 0,
     short_side: opt.ShortSide = None,
-    mu: opt.Mu = 0.5,
-    stride: opt.Stride = 1,
-    skip_bad: opt.SkipBad = False,
+    mu: opt.Mu = None,
+    stride: opt.Stride = None,
     workers: opt.Workers = None,
     scheduler: Annotated[
         str | None, Option(help="Do the work on the Dask cluster at this address.")
     ] = None,
     json: opt.Json = False,
+    **reading: Any,
 ) -> None:
     """Make a zarr cache of photos, labels and MT targets.
 
     Run it again to resume or update.
     """
-    from mt_labels.cache import build_cache
-    from mt_labels.formats import read_dataset
+    from mt_labels.build import build_cache
 
     from .info import say_summary
 
-    # The build stops on the problems that reading finds, and lists bad photos along with them.
-    dataset = read_dataset(
-        source, format, split, root=root, images=images, encoding=encoding, skip_bad=True
-    )
     with console.progress("Building") as progress:
         summary = build_cache(
-            dataset,
+            sources,
             out,
             short_side=short_side,
             mu=mu,
@@ -49,9 +41,9 @@ def build(
             val_share=val_share,
             seed=seed,
             workers=workers,
-            skip_bad=skip_bad,
             scheduler=scheduler,
             progress=progress,
+            **reading,
         )
     if json:
         console.say_json({"path": out, **summary.to_dict()})

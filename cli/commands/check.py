@@ -1,46 +1,40 @@
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from ..console import progress, say, say_json
-from ..options import Encoding, Format, Images, Json, Mu, Root, ShortSide, Source, Split, Stride
+from ..console import progress, say, say_json, say_notes
+from ..options import Html, Json, Mu, ShortSide, Sources, Stride, reads_labels
 
 _SHOWN = {"error": 10, "warning": 3, "note": 1}
 
 
+@reads_labels
 def check(
-    source: Source,
+    sources: Sources,
     short_side: ShortSide = None,
-    mu: Mu = 0.5,
-    stride: Stride = 1,
-    html: Annotated[Path | None, Option(help="Write a report with a crop of each finding.")] = None,
+    mu: Mu = None,
+    stride: Stride = None,
+    html: Html = None,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 on warnings too.")] = False,
-    split: Split = None,
-    root: Root = None,
-    images: Images = None,
-    format: Format = None,
-    encoding: Encoding = "utf-8-sig",
     json: Json = False,
+    **reading: Any,
 ) -> None:
     """Find faults in labels, and what a size and stride cost. Exits with 1 on errors."""
     from mt_labels.checks import KINDS, check_dataset
-    from mt_labels.formats import read_dataset
+    from mt_labels.viz import reports
 
-    dataset = read_dataset(
-        source, format, split, root=root, images=images, encoding=encoding, skip_bad=True
-    )
+    source = ", ".join(sources)
+    if html:
+        reports.claim_report(html)
     with progress("Checking") as advance:
         result = check_dataset(
-            dataset, short_side=short_side, mu=mu, stride=stride, progress=advance
+            sources, short_side=short_side, mu=mu, stride=stride, progress=advance, **reading
         )
     if html:
-        from mt_labels.viz.reports import write_check_report
-
-        write_check_report(result, html, title=source)
-    summary, passed = result.summary(), result.passed(strict=strict)
+        reports.write_check_report(result, html, title=source)
+    summary, passed = result.to_dict(), result.passed(strict=strict)
     if json:
-        say_json({"passed": passed, **summary})
+        say_json({**summary, "passed": passed})
     else:
         for (severity, kind), findings in result.groups().items():
             say(f"{severity}: {KINDS[kind]} ({len(findings):,})")
@@ -56,6 +50,7 @@ def check(
             "format {format}, photos {photos:,}, instances {instances:,}: ".format(**summary)
             + fates
         )
+        say_notes(result.dataset.notes)
         say("\n".join(result.verdict()))
         counts = "errors {errors:,}, warnings {warnings:,}, notes {notes:,}".format(**summary)
         say(f"{'Passed' if passed else 'Failed'}: {counts}" + (f"\nreport: {html}" if html else ""))

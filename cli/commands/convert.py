@@ -1,13 +1,15 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from .. import console, options
+from ..options import reads_labels
 
 
+@reads_labels
 def convert(
-    source: options.Source,
+    sources: options.Sources,
     to: options.To,
     out: Annotated[
         Path | None, Option(help="The folder to write. Default: ./SOURCE-FORMAT.")
@@ -21,41 +23,32 @@ def convert(
         int, Option(min=0, max=12, help="Round coordinates to this many places.")
     ] = 4,
     overwrite: options.Overwrite = False,
-    root: options.Root = None,
-    images: options.Images = None,
-    format: options.Format = None,
-    split: options.Split = None,
-    encoding: options.Encoding = "utf-8-sig",
-    skip_bad: options.SkipBad = False,
     json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """Write labels in another tool's format, and say what is lost."""
-    from mt_labels.formats import read_dataset
-    from mt_labels.formats.converting import convert_dataset, destination
+    from mt_labels.convert import write_dataset
+    from mt_labels.formats.registry import format_name
+    from mt_labels.sources import read_dataset
 
-    out = destination(source, to, out, root=root)
-    dataset = read_dataset(
-        source, format, split, root=root, images=images, encoding=encoding, skip_bad=skip_bad
-    )
+    to, dataset = format_name(to, writing=True), read_dataset(sources, **reading)
+    first = Path(sources[0]).resolve()
     with console.progress("Writing") as progress:
-        report = convert_dataset(
+        written = write_dataset(
             dataset,
-            out,
+            out or f"{first.name if first.is_dir() else first.stem}-{to}",
             to,
-            val_share=val_share or 0.0,
+            val_share=val_share,
             seed=seed,
             copy_photos=copy_photos,
             decimals=decimals,
             overwrite=overwrite,
             progress=progress,
         )
+    report = written.to_dict()
     if json:
-        console.say_json(report)
-        return
-    console.say(f"Wrote {report['from']} labels as {report['to']} to {out}")
-    rows = [[name, *counts.values()] for name, counts in report["splits"].items()]
-    console.say_table(rows, ("split", "photos", "instances", "ignored"))
-    for line in report["skipped"]:
-        console.say(f"Skipped: {line}")
-    for line in report["notes"]:
-        console.say(f"Note: {line}")
+        skipped = list(map(str, dataset.problems))
+        return console.say_json({"from": dataset.format, "to": to, **report, "skipped": skipped})
+    console.say(f"Wrote {dataset.format} labels as {to} to {written.out}")
+    console.say_splits(written.splits)
+    console.say_notes(report["notes"])

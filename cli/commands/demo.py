@@ -16,7 +16,7 @@ def demo(
     with console.progress("Running the demo (the first run compiles)") as progress:
         from mt_labels.viz.demo import run_demo
 
-        report = run_demo(out, progress=progress)
+        report = run_demo(out, progress=progress).to_dict()
     if json:
         return console.say_json(report)
     scenes, cache, photo = (quote(str(report[key])) for key in ("scenes", "cache", "photo"))

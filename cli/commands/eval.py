@@ -1,27 +1,25 @@
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..console import say, say_json, say_table
-from ..options import Encoding, Format, Images, Json, Root, Split
+from ..console import say, say_json, say_list, say_table
+from ..options import Html, Json, Sources, reads_labels
 
-_MOST_LINES = 10
 _COUNTS = """
 photos {photos:,}{of}, labels {labels:,}, detections {detections:,}, matched {matched:,}
 ignored: labels {ignored_labels:,}, detections {ignored_detections:,}
 mistakes: false detections {false:,}, misses {miss:,}, merges {merge:,}, splits {split:,}"""
 
 
+@reads_labels
 def eval(
-    truth: Annotated[str, Argument(help="A label folder, file or zip, a benchmark, or a cache.")],
+    truth: Sources,
     detections: Annotated[
         str, Argument(help="A folder, file or zip in any label format, or of bare coordinates.")
     ],
     protocol: Annotated[
         str, Option(help="icdar2015, icdar2013, total-text, ctw1500, msra-td500 or tiou.")
     ] = "icdar2015",
-    split: Split = None,
     min_score: Annotated[float | None, Option(help="Drop detections that score less.")] = None,
     sweep: Annotated[
         bool, Option("--sweep", help="Use the score threshold with the best F, marked as tuned.")
@@ -35,37 +33,33 @@ def eval(
             "Default: as their format has it.",
         ),
     ] = None,
-    html: Annotated[Path | None, Option(help="Write a report with every kind of mistake.")] = None,
-    root: Root = None,
-    images: Images = None,
-    format: Format = None,
-    detections_format: Annotated[str | None, Option(help="The same for the detections.")] = None,
-    encoding: Encoding = "utf-8-sig",
+    html: Html = None,
+    detections_format: Annotated[str | None, Option(help="--format, for the detections.")] = None,
     json: Json = False,
+    **reading: Any,
 ) -> None:
     """Score detections against labels, and show what went wrong."""
     from mt_labels import evaluation
     from mt_labels.errors import InputError
-    from mt_labels.evaluation.sources import opened, read_detections, read_truth
+    from mt_labels.viz import reports
 
     if sweep and min_score is not None:
         raise InputError("--sweep picks the threshold itself; leave out --min-score")
-    held = opened(truth, format=format, split=split, root=root, images=images, encoding=encoding)
-    labels = read_truth(held, split)
-    found = read_detections(detections, split, labels, format=detections_format, encoding=encoding)
-    options: dict[str, Any] = {"split": split, "yx": yx, "upright": upright}
-    if sweep:
-        result = evaluation.sweep(labels, found, protocol, **options)
-    else:
-        result = evaluation.evaluate(labels, found, protocol, min_score=min_score, **options)
+    if reading["skip_bad"]:
+        raise InputError("a score that leaves out photos would be wrong; leave out --skip-bad")
     if html:
-        from mt_labels.viz.reports import write_evaluation_report
-
-        write_evaluation_report(result, html, photos=held, title=f"{detections} on {truth}")
-    summary = result.summary()
+        reports.claim_report(html)
+    options = {"yx": yx, "upright": upright, "detections_format": detections_format, **reading}
+    if sweep:
+        result = evaluation.sweep(truth, detections, protocol, **options)
+    else:
+        result = evaluation.evaluate(truth, detections, protocol, min_score=min_score, **options)
+    if html:
+        reports.write_evaluation_report(result, html, title=f"{detections} on {', '.join(truth)}")
     if json:
-        return say_json({**summary, "mistakes": list(map(result.describe, result.mistakes))})
+        return say_json(result.to_dict())
 
+    summary = result.summary()
     say(f"{protocol}: {result.rules}; {result.threshold}")
     rows = {protocol: summary, "tiou": summary["tiou"]}
     say_table(
@@ -75,12 +69,7 @@ def eval(
     splits = f" ({', '.join(summary['splits'])})" if summary["splits"] else ""
     say(_COUNTS.format(of=splits, **summary, **summary["mistake_counts"]))
     for name, heading in evaluation.REMARKS.items():
-        if lines := summary[name]:
-            say(f"\n{heading} ({len(lines):,}):")
-            for line in lines[:_MOST_LINES]:
-                say(f"  {line}")
-            if lines[_MOST_LINES:]:
-                say(f"  and {len(lines) - _MOST_LINES:,} more; --json lists all")
+        say_list(f"\n{heading}", summary[name])
     for hint in result.hints:
         say(f"\nhint: {hint}")
     if html:

@@ -1,7 +1,8 @@
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
+
+from mt_labels.errors import InputError
 
 from .. import console
 from .. import options as opt
@@ -9,17 +10,46 @@ from .. import options as opt
 if TYPE_CHECKING:
     from mt_labels.cache import Summary
 
-_MOST_LISTED = 10
 
-
+@opt.reads_labels
 def info(
-    cache: Annotated[str, Argument(help="The cache's folder or URL.")],
+    sources: opt.Sources,
     verify: Annotated[
-        bool, Option("--verify", help="Read and check every file. Exit with 1 on damage.")
+        bool, Option("--verify", help="Read and check a cache's every file. Exit with 1 on damage.")
     ] = False,
     json: opt.Json = False,
+    **reading: Any,
 ) -> None:
-    """Show what a cache holds, and whether it is whole."""
+    """Show what a cache or a label set holds, and whether a cache is whole."""
+    from mt_labels.cache import is_cache
+
+    narrowed = any(reading[key] for key in ("split", "classes", "only", "update"))
+    if verify and (narrowed or len(sources) > 1):
+        raise InputError("--verify checks one whole cache; give it alone")
+    [first, *others] = sources
+    if verify or (not (others or narrowed) and (first.endswith(".zarr") or is_cache(first))):
+        _say_cache(first, verify, json)
+    else:
+        _say_labels(sources, reading, json)
+
+
+def _say_labels(sources: list[str], reading: Any, json: bool) -> None:
+    from mt_labels.sources import read_dataset
+
+    dataset = read_dataset(sources, **reading)
+    report = dataset.to_dict()
+    if json:
+        return console.say_json(report)
+    console.say(f"{', '.join(sources)}: {dataset.format} labels")
+    console.say_splits(report["splits"])
+    if report["classes"]:
+        console.say_table(report["classes"].items(), ("class", "instances"))
+    if report["model_labelled"]:
+        console.say(f"Model-labelled instances: {report['model_labelled']:,}")
+    console.say_notes(dataset.remarks())
+
+
+def _say_cache(cache: str, verify: bool, json: bool) -> None:
     from mt_labels.cache import open_cache
     from mt_labels.cache.manifest import FORMAT_VERSION, REPAIR
 
@@ -33,9 +63,11 @@ def info(
         report = opened.summary.to_dict()
         del report["photos_made"], report["targets_made"]
         state = {"whole": False if damage else verify or None, "damage": damage}
-        console.say_json({"path": opened.path, "version": FORMAT_VERSION, **report, **state})
+        console.say_json({"path": cache, "version": opened.version, **report, **state})
     else:
-        console.say(f"{opened.path}: mt-labels cache, format version {FORMAT_VERSION}")
+        console.say(f"{cache}: mt-labels cache, format version {opened.version}")
+        if opened.version < FORMAT_VERSION:
+            console.say(f"Run its build command again to bring it up to version {FORMAT_VERSION}.")
         say_summary(opened.summary)
         if damage:
             console.say("\n".join(["Damage:", *damage, REPAIR]))
@@ -62,6 +94,10 @@ def say_summary(summary: "Summary") -> None:
         if fate != "used":
             rows += [(f"    {reason}", count) for reason, count in reasons.items()]
     rows += [(f"Ignore mark {mark}", count) for mark, count in summary.marks.items()]
+    if len(summary.classes) > 1:
+        rows += [(f"Class {name}", count) for name, count in summary.classes.items()]
+    if summary.model_labelled:
+        rows.append(("Model-labelled instances", summary.model_labelled))
     if summary.characters:
         rows.append(("Characters", summary.characters))
     if summary.mined_characters:
@@ -74,16 +110,8 @@ def say_summary(summary: "Summary") -> None:
         f"instance {place['instance']}: {place['pieces']} pieces"
         for place in summary.split_masks
     ]
-    _say_list("Center masks in several pieces, all kept", split_masks)
-    _say_list("Unlabelled photos, left out", summary.unlabelled)
-    _say_list("Files that were not read as labels", summary.passed_over)
-    _say_list("Unusable places, whose photos were skipped", summary.skipped)
-
-
-def _say_list(title: str, entries: Sequence[object]) -> None:
-    if entries:
-        console.say(f"{title}: {len(entries):,}")
-        for entry in entries[:_MOST_LISTED]:
-            console.say(f"  {entry}")
-        if len(entries) > _MOST_LISTED:
-            console.say(f"  and {len(entries) - _MOST_LISTED:,} more, which --json lists")
+    console.say_list("Center masks in several pieces, all kept", split_masks)
+    console.say_list("Unlabelled photos, left out", summary.unlabelled)
+    console.say_list("Files that were not read as labels", summary.passed_over)
+    console.say_list("Unusable places, whose photos were skipped", summary.skipped)
+    console.say_notes(summary.notes)

@@ -1,16 +1,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from typer import BadParameter, Option
 
 from .. import console
-from ..options import Encoding, Format, Images, Json, Root, SkipBad, Split
+from ..options import Json, Sources, reads_labels
 
 
+@reads_labels
 def mine(
-    source: Annotated[
-        str, Argument(help="Word labels: a folder, file, zip, benchmark's name or cache.")
-    ],
+    sources: Sources,
     out: Annotated[Path, Option(help="A new folder, or one that mine has written before.")],
     model: Annotated[
         Path | None, Option(help="A TextFuseNet run that proposes characters.")
@@ -39,13 +38,8 @@ def mine(
     short_side: Annotated[
         int | None, Option(min=1, help="Run the model at this size. Default: the model's own.")
     ] = None,
-    split: Split = None,
-    root: Root = None,
-    images: Images = None,
-    format: Format = None,
-    encoding: Encoding = "utf-8-sig",
-    skip_bad: SkipBad = False,
     json: Json = False,
+    **reading: Any,
 ) -> None:
     """Find character labels for word labels, as TextFuseNet does."""
     if (model is None) == (candidates is None):
@@ -53,7 +47,7 @@ def mine(
 
     from mt_labels.alphabet import ALPHABET
     from mt_labels.mining import Rules
-    from mt_labels.mining.dataset import mine_dataset
+    from mt_labels.mining.whole_set import mine_dataset
 
     rules = Rules(
         min_score=min_score,
@@ -70,20 +64,15 @@ def mine(
         proposer = load_detector(model, short_side=short_side).propose_characters
     with console.progress("Mining") as progress:
         report = mine_dataset(
-            source,
+            sources,
             proposer,
             out,
             rules=rules,
             hide_characters=hide_characters,
             save=save_candidates,
             progress=progress,
-            split=split,
-            root=root,
-            images=images,
-            format=format,
-            encoding=encoding,
-            skip_bad=skip_bad,
-        )
+            **reading,
+        ).to_dict()
     if json:
         return console.say_json(report)
     _show(report)
@@ -113,6 +102,5 @@ def _show(report: dict[str, Any]) -> None:
         for name, value in rows
         if value is not None
     )
-    for note in report["notes"]:
-        console.say(f"Note: {note}")
+    console.say_notes(report["notes"])
     console.say(f"Wrote {report['out']}")

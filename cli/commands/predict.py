@@ -1,17 +1,19 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from mt_labels.errors import InputError, LabelError
-
 from .. import console
 from .. import options as opt
+from ..options import reads_labels
 
 
+@reads_labels
 def predict(
     run: opt.Run,
-    photos: Annotated[list[Path], Argument(help="Photos, or folders or zips of them.")],
+    photos: Annotated[
+        list[str], Argument(help="Photos, folders or zips of them, or any source of labels.")
+    ],
     out: Annotated[Path, Option(help="The folder for the polygons.")] = Path("predictions"),
     to: opt.To = "icdar",
     overlays: Annotated[
@@ -30,15 +32,16 @@ def predict(
     device: opt.Device = None,
     overwrite: opt.Overwrite = False,
     json: opt.Json = False,
+    **reading: Any,
 ) -> None:
-    """Find the text in photos with a trained model."""
+    """Find the text in photos with a trained model.
+
+    Run it again to resume.
+    """
     from mt_labels import trainer
-    from mt_labels.formats import write_dataset
     from mt_labels.formats.registry import format_name
 
     to = format_name(to, writing=True)
-    if not overwrite and (out.is_file() or any(out.glob("*"))):
-        raise InputError(f"{out} is not empty; choose another --out, or pass --overwrite")
     detector = trainer.load_detector(
         run,
         device=device,
@@ -47,12 +50,16 @@ def predict(
         tile=tile,
         rectangles=rectangles,
     )
-    pictures = out / "overlays" if overlays else None
     with console.progress("Predicting") as progress:
-        found = trainer.predict(
-            detector, photos, upright=exif, overlays=pictures, progress=progress
+        written = trainer.write_predictions(
+            detector,
+            photos,
+            out,
+            to,
+            upright=exif,
+            overlays=overlays,
+            overwrite=overwrite,
+            progress=progress,
+            **reading,
         )
-    notes = write_dataset(found, out, to, decimals=2, overwrite=overwrite)
-    console.say_written(found, out, to, notes, json=json)
-    if found.problems:
-        raise LabelError(found.problems, "These photos have no result; the others were written.")
+    console.say_written(written, json=json)

@@ -16,6 +16,7 @@ def reconstruct(
     out: Annotated[Path, Option(help="The folder for the polygons.")] = Path("reconstructed"),
     to: opt.To = "icdar",
     split: opt.Split = None,
+    only: opt.Only = None,
     mu: Annotated[
         float | None, Option(help="The mu that the maps were trained with. Default: 0.5.")
     ] = None,
@@ -29,10 +30,11 @@ def reconstruct(
     json: opt.Json = False,
 ) -> None:
     """Grow a cache's or any model's center masks into polygons."""
-    from mt_labels import maps
     from mt_labels.cache import is_cache, open_cache
-    from mt_labels.formats import write_dataset
+    from mt_labels.convert import Written, label_output
     from mt_labels.formats.registry import format_name
+    from mt_labels.formats.write.writing import write_labels
+    from mt_labels.inference.map_files import find_maps, reconstruct_all
 
     to = format_name(to, writing=True)
     caches = [source for source in sources if is_cache(source)]
@@ -41,8 +43,9 @@ def reconstruct(
     if split and not caches:
         raise InputError("only a cache has splits; leave out --split")
     with console.progress("Reconstructing") as progress:
-        samples = maps.reconstruct_all(
-            open_cache(caches[0], split) if caches else maps.find_maps(list(map(Path, sources))),
+        found = reconstruct_all(
+            open_cache(caches[0], split) if caches else find_maps(sources),
+            only=only,
             mu=mu,
             stride=stride,
             threshold=threshold,
@@ -50,5 +53,6 @@ def reconstruct(
             rectangles=rectangles,
             progress=progress,
         )
-    notes = write_dataset(samples, out, to, overwrite=overwrite)
-    console.say_written(samples, out, to, notes, json=json)
+    with label_output(found, out, "reconstruct", overwrite=overwrite) as draft:
+        notes = write_labels(found, draft, to)
+    console.say_written(Written.of(found, out, to, notes), json=json)

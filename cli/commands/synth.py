@@ -33,7 +33,7 @@ def synth(
 
     materials = load_materials(fonts=fonts or (), backgrounds=backgrounds or (), words=words)
     with console.progress("Making scenes") as progress:
-        samples, notes = write_scenes(
+        samples = write_scenes(
             out,
             count,
             seed=seed,
@@ -50,8 +50,7 @@ def synth(
         "backgrounds": len(materials.backgrounds),
     }
     if json:
-        return console.say_json({"out": out, **counts, "notes": notes})
+        return console.say_json({"out": out, **counts, "notes": samples.notes})
     console.say_table(counts.items())
-    for note in notes:
-        console.say(f"Note: {note}")
+    console.say_notes(samples.notes)
     console.say(f"Wrote {out}")

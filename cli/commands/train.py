@@ -6,11 +6,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from .. import console
-from ..options import Device, Json
+from ..options import Device, Json, reads_labels
 
 
+@reads_labels
 def train(
-    caches: Annotated[list[str], Argument(help="Caches made by build.")],
+    sources: Annotated[
+        list[str],
+        Argument(help="Caches made by build. Any other source is built into the run first."),
+    ],
     out: Annotated[Path, Option(help="The run's folder. The same command resumes it.")],
     model: Annotated[str, Option(help="mt or textfusenet.")] = "mt",
     preset: Annotated[
@@ -34,8 +38,9 @@ def train(
         int | None, Option(min=0, help="Loader processes. Default: all cores on a GPU, else 0.")
     ] = None,
     json: Json = False,
+    **reading: Any,
 ) -> None:
-    """Train a text detector on caches. Test photos are never used."""
+    """Train a text detector. Test photos are never used."""
     from mt_labels.trainer import config, devices, loop
 
     heads = {"gap_weight": gap, "pmd_weight": pmd, "ray_weight": rays}
@@ -46,7 +51,7 @@ def train(
     first = os.environ.get("RANK", "0") == "0"
     with console.progress(f"Training {model}, {preset} preset") if first else nullcontext() as bar:
         summary = loop.train(
-            caches,
+            sources,
             out,
             config.make_config(model, preset, **changes),
             init=init,
@@ -55,9 +60,10 @@ def train(
             workers=workers,
             progress=bar,
             log=_say_validation,
+            **reading,
         )
     if first:
-        (console.say_json if json else _say_summary)(summary)
+        (console.say_json if json else _say_summary)(summary.to_dict())
 
 
 def _say_validation(row: dict[str, float]) -> None:
@@ -70,6 +76,7 @@ def _say_validation(row: dict[str, float]) -> None:
 
 def _say_summary(summary: dict[str, Any]) -> None:
     best = summary["best"]
+    console.say_notes(summary["notes"])
     if summary["resumed_at"] == summary["steps"]:
         console.say("This run had already finished. To go on, use a new --out and --init it.")
     console.say(

@@ -1,18 +1,21 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from .. import console
-from ..options import Encoding, Format, Json, ShortSide, Split
+from ..options import Json, Mu, ShortSide, Stride, reads_labels
 
 
+@reads_labels
 def viz(
-    image: Annotated[Path, Argument(help="A photo. With --cache, its name is enough.")],
+    image: Annotated[Path, Argument(help="A photo. With --labels, its name is enough.")],
     labels: Annotated[
-        str | None, Option(help="A label file, folder or zip. Default: looked for near the photo.")
+        list[str] | None,
+        Option(
+            "--labels", "--cache", help="Any source of labels. Default: looked for near the photo."
+        ),
     ] = None,
-    cache: Annotated[str | None, Option(help="Take labels and settings from this cache.")] = None,
     model: Annotated[
         Path | None, Option(help="Also show this run's detections; no labels are needed.")
     ] = None,
@@ -20,16 +23,14 @@ def viz(
         Path | None, Option(help="A .png or .jpg. Default: NAME_sheet.png in this folder.")
     ] = None,
     short_side: ShortSide = None,
-    mu: Annotated[float | None, Option(help="Default: the cache's, or 0.5.")] = None,
-    stride: Annotated[int | None, Option(min=1, help="Default: the cache's, or 1.")] = None,
-    split: Split = None,
-    format: Format = None,
-    encoding: Encoding = "utf-8-sig",
+    mu: Mu = None,
+    stride: Stride = None,
     json: Json = False,
+    **reading: Any,
 ) -> None:
     """Draw a photo's labels, their targets and the reconstruction."""
+    from mt_labels.viz.photo_sheet import sheet_of_photo
     from mt_labels.viz.sheet import check_destination
-    from mt_labels.viz.sources import sheet_of_photo
 
     out = check_destination(out or f"{image.stem}_sheet.png")
     detect = None
@@ -39,15 +40,12 @@ def viz(
         detect = load_detector(model, short_side=short_side).detect
     sheet = sheet_of_photo(
         image,
-        labels=labels,
-        cache=cache,
+        labels or None,
         detect=detect,
         short_side=short_side,
         mu=mu,
         stride=stride,
-        split=split,
-        format=format,
-        encoding=encoding,
+        **reading,
     )
     sheet.save(out)
     report = sheet.report

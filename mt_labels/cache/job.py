@@ -1,25 +1,32 @@
 """The work for one run of photos. It is the same in this process, a worker or a cluster."""
 
 import hashlib
+import pickle
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Size
-from ..errors import InputError, Problem
-from ..images import fit_photo, read_photo_bytes, rescale
-from ..sample import Sample
+from mt_labels.arrays import Size
+from mt_labels.errors import InputError, Problem
+from mt_labels.frames import check_size, no_photo
+from mt_labels.geometry.ragged import pack
+from mt_labels.io.files import shown
+from mt_labels.io.images import Fitted, fit_photo, read_photo_bytes, rescale
+from mt_labels.runtime.pool import map_in_threads
+from mt_labels.sample import Sample, lazy_polygons
+
 from .manifest import Settings
 from .parts import DamageError, Record, load_part, write_part
-from .records import encode_labels, encode_targets, split_points
+from .reader import CachedSample
+from .records import TARGET_ARRAYS, encode_labels, encode_targets, split_points
+from .stand_in import CachedPhoto
 from .store import Store
 
-PHOTOS_VERSION = 1
+PHOTOS_VERSION = 2
 """Raise this when a photo would be stored differently, so that rebuilds redo the photos."""
 TARGETS_VERSION = 1
 """Raise this when repair or ``make_targets`` gives other results, so that rebuilds redo them."""
@@ -30,6 +37,10 @@ class Job:
     store: Store
     settings: Settings
     samples: Sequence[Sample]
+    number: int
+    """Of the run, in the cache's order."""
+    own_folders: Sequence[str]
+    """What paths are stored without."""
     anchor: str
     """Hash of the first photo's name. It is in the parts' names, so that rebuilds find them."""
     earlier: Sequence[str]
@@ -42,6 +53,7 @@ class Job:
 
 @dataclass
 class Result:
+    number: int
     parts: dict[str, str] = field(default_factory=dict)
     """The photos part and the labels part; empty if nothing was written."""
     names: list[str] = field(default_factory=list)
@@ -51,25 +63,27 @@ class Result:
     """By the name of the summary's field."""
     outcomes: Counter[int] = field(default_factory=Counter)
     marks: Counter[str] = field(default_factory=Counter)
+    classes: Counter[str] = field(default_factory=Counter)
     split_masks: list[dict[str, Any]] = field(default_factory=list)
 
 
 class _Shelf:
-    """Earlier records of one kind, by the hash of everything that they were made from."""
+    """Earlier records of one kind, by the hash of what their costly arrays were made from."""
 
-    def __init__(self, job: Job, kind: str) -> None:
+    def __init__(self, job: Job, kind: str, reuse_key: str) -> None:
         self.job, self.kind = job, kind
         self.records: dict[bytes, Record] = {}
+        self.reuse_key = reuse_key
         self.parts: dict[tuple[bytes, ...], str] = {}
         for name in job.earlier:
             if name.startswith(kind):
                 with suppress(DamageError):
                     records = load_part(job.store, name).records()
                     self.parts[_keys(records)] = name
-                    self.records.update(zip(_keys(records), records, strict=True))
+                    self.records |= {r[reuse_key].tobytes(): r for r in records if reuse_key in r}
 
     def count_new(self, records: Sequence[Record]) -> int:
-        return sum(key not in self.records for key in _keys(records))
+        return sum(record[self.reuse_key].tobytes() not in self.records for record in records)
 
     def save(self, records: Sequence[Record]) -> str:
         prefix = f"{self.kind}-{self.job.anchor}"
@@ -78,8 +92,8 @@ class _Shelf:
 
 def run_job(job: Job) -> Result:
     """Make a photos part and a labels part, reusing each record whose inputs are unchanged."""
-    result = Result()
-    old_photos = _Shelf(job, "photos")
+    result = Result(job.number)
+    old_photos = _Shelf(job, "photos", "key")
 
     def attempt(sample: Sample) -> Record | Problem:
         try:
@@ -87,17 +101,18 @@ def run_job(job: Job) -> Result:
         except InputError as error:
             return _problem(sample, error)
 
-    with ThreadPoolExecutor(job.threads) as pool:
-        attempts = list((pool.map if job.threads > 1 else map)(attempt, job.samples))
+    attempts = list(map_in_threads(attempt, job.samples, job.threads))
     if job.check_only:
-        return Result(problems=[photo for photo in attempts if isinstance(photo, Problem)])
+        return Result(
+            job.number, problems=[photo for photo in attempts if isinstance(photo, Problem)]
+        )
 
-    old_labels = _Shelf(job, "labels")
+    old_labels = _Shelf(job, "labels", "targets_key")
     photos, labels = [], []
     for sample, photo in zip(job.samples, attempts, strict=True):
         if not isinstance(photo, Problem):
             try:
-                labels.append(_label_record(sample, photo, job.settings, old_labels))
+                labels.append(_label_record(sample, photo, job, old_labels))
                 photos.append(photo)
                 _count(result, sample, labels[-1])
                 continue
@@ -112,48 +127,92 @@ def run_job(job: Job) -> Result:
     return result
 
 
+def pack_job(job: Job) -> bytes:
+    """With the polygons packed: one array each would make the sender the bottleneck.
+
+    Dask would also search every polygon for futures.
+    """
+    return pickle.dumps(replace(job, samples=list(map(_packed, job.samples))))
+
+
+def run_packed(job: bytes) -> Result:
+    return run_job(pickle.loads(job))
+
+
+def _packed(sample: Sample) -> Sample:
+    found = sample.characters
+    found = found and replace(found, polygons=lazy_polygons(*pack(found.polygons)))
+    return replace(sample, polygons=lazy_polygons(*pack(sample.polygons)), characters=found)
+
+
 def _photo_record(sample: Sample, settings: Settings, old: _Shelf) -> Record:
-    if sample.image_path is None:
-        raise InputError(f"no photo found for {sample.name}; if it is elsewhere, give --images")
-    # The content is hashed every time: sizes and dates can stay the same when a photo changes.
-    data = read_photo_bytes(sample.image_path)
-    key = _key((PHOTOS_VERSION, settings.short_side, bool(sample.upright)), data)
-    record = old.records.get(key)
-    if record is None:
-        jpeg, *sizes = fit_photo(data, settings.short_side, upright=sample.upright)
-        record = {
-            "key": np.frombuffer(key, np.uint8),
-            "jpeg": np.frombuffer(jpeg, np.uint8),
-            "sizes": np.array(sizes, "<i4"),
-        }
-    (height, width), _ = _sizes(record)
-    if sample.size is not None and tuple(sample.size) != (height, width):
-        raise InputError(
-            f"the photo is {width} x {height}, but {sample.label_path or 'its label record'} says "
-            f"{sample.size[1]} x {sample.size[0]}; use the photo that was labelled, or fix the size"
+    photo = sample.image_path
+    if photo is None:
+        raise InputError(no_photo(sample))
+    if isinstance(photo, CachedPhoto):
+        record = _from_cache(photo.cached, settings.short_side, sample.upright)
+    else:
+        # The content is hashed every time: sizes and dates can stay the same when a photo changes.
+        data = read_photo_bytes(photo)
+        digest = hashlib.sha256(data).digest()
+        key = _key((PHOTOS_VERSION, settings.short_side, bool(sample.upright)), digest)
+        record = old.records.get(key) or _encode_photo(
+            key, digest, len(data), fit_photo(data, settings.short_side, upright=sample.upright)
         )
+    check_size(sample, _sizes(record)[0])
     return record
 
 
-def _label_record(sample: Sample, photo: Record, settings: Settings, old: _Shelf) -> Record:
-    original, size = _sizes(photo)
-    labels = encode_labels(sample, original, size)
-    shapes = [rows.shape for rows in labels.values()]
-    key = _key((TARGETS_VERSION, settings, shapes), *(rows.tobytes() for rows in labels.values()))
-    if key in old.records:
-        return old.records[key]
-    # Imported here, so that a build with nothing to do does not wait for numba.
-    from ..targets import make_targets
+def _from_cache(cached: CachedSample, short_side: int, upright: bool) -> Record:
+    """A photo that only a cache still has. At its own size it is not encoded a second time."""
+    fitted = fit_photo(cached.jpeg.tobytes(), short_side)._replace(
+        original=cached.original_size,
+        orientation=cached.orientation or 0,
+        thumbnail=cached.thumbnail,
+    )
+    key = _key((PHOTOS_VERSION, short_side, upright, "from a cache"), fitted.jpeg)
+    return _encode_photo(key, cached.digest, cached.source_bytes or 0, fitted)
 
-    polygons = rescale(split_points(labels["points"], labels["instances"][:, 0]), original, size)
-    targets = make_targets(polygons, size, sample.ignore, settings.mu, settings.stride)
-    return {"key": np.frombuffer(key, np.uint8), **labels, **encode_targets(targets)}
+
+def _encode_photo(key: bytes, digest: bytes, length: int, photo: Fitted) -> Record:
+    return {
+        "key": np.frombuffer(key, np.uint8),
+        "jpeg": np.frombuffer(photo.jpeg, np.uint8),
+        "sizes": np.array([photo.original, photo.size], "<i4"),
+        "source": np.array([photo.orientation, length], "<i8"),
+        "digest": np.frombuffer(digest, np.uint8),
+        "thumbnail": photo.thumbnail,
+    }
+
+
+def _label_record(sample: Sample, photo: Record, job: Job, old: _Shelf) -> Record:
+    original, size = _sizes(photo)
+    labels = encode_labels(sample, original, size, photo["source"].tolist(), job.own_folders)
+    # Texts, lines and attributes change no target.
+    points, (vertices, ignore, _) = labels["points"], labels["instances"].T
+    shapes = points.tobytes(), vertices.tobytes(), ignore.tobytes()
+    made_from = _key((TARGETS_VERSION, job.settings, original, size, len(vertices)), *shapes)
+    if earlier := old.records.get(made_from):
+        targets = {name: earlier[name] for name in TARGET_ARRAYS}
+    else:
+        # Imported here, so that a build with nothing to do does not wait for numba.
+        from mt_labels.targets import make_targets
+
+        polygons = rescale(split_points(points, vertices), original, size)
+        mu, stride = job.settings.mu, job.settings.stride
+        targets = encode_targets(make_targets(polygons, size, sample.ignore, mu, stride))
+    lengths = [rows.shape for rows in labels.values()]
+    key = _key(lengths, made_from, *(rows.tobytes() for rows in labels.values()))
+    keys = {"key": np.frombuffer(key, np.uint8), "targets_key": np.frombuffer(made_from, np.uint8)}
+    return keys | labels | targets
 
 
 def _count(result: Result, sample: Sample, labels: Record) -> None:
     result.names.append(sample.name)
     result.splits.append(sample.split)
     result.counts["negatives"] += len(sample.polygons) == 0
+    result.counts["model_labelled"] += int(np.count_nonzero(sample.model_labelled))
+    result.classes.update(filter(None, sample.classes))
     if sample.characters is not None:
         result.counts["characters"] += len(sample.characters)
         result.counts["mined_characters"] += int(np.count_nonzero(sample.characters.mined))
@@ -167,7 +226,7 @@ def _count(result: Result, sample: Sample, labels: Record) -> None:
 
 
 def _problem(sample: Sample, error: InputError) -> Problem:
-    file = str(sample.image_path or sample.label_path or sample.name)
+    file = shown(sample.image_path or sample.label_path or sample.name)
     message = str(error).removeprefix(f"{file}: ")
     return Problem(file, message, photo=sample.name, split=sample.split)
 

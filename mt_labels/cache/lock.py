@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from ..errors import CacheError
+from mt_labels.errors import CacheError
+from mt_labels.io.output import LOCK, hold
+
 from .manifest import MARKER, MARKER_KEY
 from .store import PARTS, Folder, Store
 
@@ -21,35 +23,22 @@ LEASE_SECONDS = 60.0
 
 def lock(store: Store) -> AbstractContextManager[Callable[[], None]]:
     """Mark the place as ours and hold it. The yielded function raises if the hold was lost."""
-    return _file_lock(store) if isinstance(store, Folder) and os.name == "posix" else _lease(store)
+    return _file_lock(store) if isinstance(store, Folder) else _lease(store)
 
 
 @contextmanager
 def _file_lock(store: Folder) -> Iterator[Callable[[], None]]:
-    import fcntl
-
-    path = Path(store.root, MARKER_KEY)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as marker:
+    folder = Path(store.root)
+    with hold(folder, _busy(store, "")):
+        held = (folder / LOCK).stat()
 
         def confirm() -> None:
-            if not path.exists() or not os.path.samestat(path.stat(), os.fstat(marker.fileno())):
+            if not (folder / LOCK).exists() or not os.path.samestat((folder / LOCK).stat(), held):
                 raise CacheError(f"{store.root} was removed during the build. Build it again.")
 
-        try:
-            fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise _busy(store, "") from None
-        try:
-            confirm()
-            if marker.read() != MARKER:
-                marker.seek(0)
-                marker.write(MARKER)
-                marker.truncate()
-            yield confirm
-        finally:
-            # Closing is not enough if the caller has forked meanwhile.
-            fcntl.flock(marker, fcntl.LOCK_UN)
+        if store.read(MARKER_KEY) != MARKER:
+            store.write({MARKER_KEY: [MARKER]})
+        yield confirm
 
 
 @contextmanager

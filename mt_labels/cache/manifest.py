@@ -3,14 +3,16 @@
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..errors import CacheError, InputError
-from .parts import group_document
-from .store import PARTS, Location, Store, open_store
+from mt_labels.errors import CacheError, InputError
+from mt_labels.io.files import StrPath
 
-FORMAT_VERSION = 1
+from .parts import group_document
+from .store import DRAFT, PARTS, Store, open_store
+
+FORMAT_VERSION = 2
 MARKER_KEY = f"{PARTS}/zarr.json"
 MARKER = group_document({"mt_labels": "parts"})
 """Written before anything else, so that even an unfinished or damaged cache is known as ours."""
@@ -32,6 +34,9 @@ class Manifest:
     names: list[str]
     splits: list[str | None]
     summary: dict[str, Any]
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    """The set's own, as in `Dataset`. Version 1 has none."""
+    version: int = FORMAT_VERSION
 
 
 def write_manifest(store: Store, manifest: Manifest) -> None:
@@ -56,7 +61,7 @@ def read_manifest(store: Store) -> Manifest:
     raise CacheError(f"{store.root}/zarr.json is damaged. {REPAIR}")
 
 
-def is_cache(path: Location, *, storage_options: Mapping[str, Any] | None = None) -> bool:
+def is_cache(path: StrPath, *, storage_options: Mapping[str, Any] | None = None) -> bool:
     """Whether one of our caches is there, even an unfinished or damaged one."""
     store = open_store(path, storage_options)
     return _marked(store, None) or _marked(store, store.read("zarr.json"))
@@ -70,7 +75,9 @@ def check_writable(store: Store) -> None:
         return
     # A build that is killed while it writes the marker leaves these and nothing else.
     names = store.names()
-    begun = names == [PARTS] and store.names(PARTS) in ([], ["zarr.json"])
+    begun = names == [PARTS] and all(
+        DRAFT.fullmatch(n) or n == "zarr.json" for n in store.names(PARTS)
+    )
     if store.is_file() or (names and not (begun and not store.read(MARKER_KEY))):
         raise InputError(
             f"{store.root} exists and is not an mt-labels cache, so it is left alone. "
@@ -97,7 +104,6 @@ def _content(store: Store, document: bytes | None) -> dict[str, Any] | None:
             return None
     except (ValueError, KeyError, TypeError):
         return None
-    del content["version"]
     return content
 
 

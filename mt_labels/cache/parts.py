@@ -17,8 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import CacheError
+from mt_labels.arrays import Array
+from mt_labels.errors import CacheError
+
 from .store import PARTS, Content, Store
 
 Record = dict[str, Array]

@@ -1,27 +1,37 @@
 """Labels and targets as the rows of named arrays, and back."""
 
 import json
-from collections.abc import Callable
-from pathlib import Path
+import os
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Array, Floats, Size
-from ..files import File, ZipMember
-from ..geometry.ragged import pack, unpack
-from ..sample import Characters, Sample
+from mt_labels.arrays import Array, Floats, Size
+from mt_labels.geometry.ragged import pack, unpack
+from mt_labels.io.files import ZipMember
+from mt_labels.results import plain
+from mt_labels.sample import Characters, Sample
+
 from .manifest import Settings
 from .parts import Record
+from .places import Places, shortened
+from .run_lengths import decode_mask, encode_masks
 
 if TYPE_CHECKING:
-    from ..targets import Targets
+    from mt_labels.targets import Targets
 
 Rows = Callable[[str], Array]
 """Gives one photo's rows of the named array."""
+TARGET_ARRAYS = ("masks", "centers", "center_valid", "pmd", "rays", "outcomes")
+_COLUMNS = ("marks", "classes", "attributes", "model_labelled")
+_to_json = json.JSONEncoder(separators=(",", ":"), default=plain).encode
 
 
-def encode_labels(sample: Sample, original_size: Size, size: Size) -> Record:
+def encode_labels(
+    sample: Sample, original_size: Size, size: Size, source: Sequence[int], own: Sequence[str]
+) -> Record:
+    """``source`` is the photo file's orientation and length, and ``own`` is for `shortened`."""
     points, offsets = pack(sample.polygons)
     found = sample.characters
     character_points, character_offsets = pack([] if found is None else found.polygons)
@@ -34,22 +44,16 @@ def encode_labels(sample: Sample, original_size: Size, size: Size) -> Record:
             found.mined,
             found.scores,
         )
-    photo = sample.image_path
     info = {
         "size": size,
         "original_size": original_size,
         "upright": bool(sample.upright),
         "texts": list(sample.texts),
-        "marks": list(sample.marks),
-        "scores": None if sample.scores is None else np.asarray(sample.scores).tolist(),
         "character_texts": None if found is None else list(found.texts),
-        "label_path": sample.label_path and str(sample.label_path),
-        "image_id": sample.image_id,
-        "image_path": str(photo.archive if isinstance(photo, ZipMember) else photo),
-        "zip_member": photo.member if isinstance(photo, ZipMember) else None,
     }
     return {
-        "info": np.frombuffer(json.dumps(info, separators=(",", ":")).encode(), np.uint8),
+        "info": _as_json(info),
+        "details": _as_json(_details(sample, source, own)),
         "points": points,
         "instances": np.array([np.diff(offsets), sample.ignore, sample.lines], "<i4").T,
         "character_points": character_points,
@@ -57,34 +61,67 @@ def encode_labels(sample: Sample, original_size: Size, size: Size) -> Record:
     }
 
 
-def decode_info(rows: Rows) -> dict[str, Any]:
-    return json.loads(rows("info").tobytes())
+def _details(sample: Sample, source: Sequence[int], own: Sequence[str]) -> dict[str, Any]:
+    """What training never needs. Whatever is blank is left out."""
+    photo: Any = getattr(sample.image_path, "original", sample.image_path)
+    labels, characters = sample.label_path, sample.characters
+    absolute = labels is not None and os.path.isabs(labels)
+    details = {
+        "orientation": source[0] or None,
+        "photo_bytes": source[1] or None,
+        "image_path": shortened(photo.archive if isinstance(photo, ZipMember) else photo, own),
+        "zip_member": photo.member if isinstance(photo, ZipMember) else None,
+        "label_path": shortened(labels, own) if labels and absolute else labels,
+        "label_path_shortened": absolute or None,
+        "image_id": sample.image_id,
+        "photo_attributes": sample.photo_attributes or None,
+        "scores": sample.scores,
+        "character_ids": None if characters is None else characters.ids,
+        **{name: getattr(sample, name) for name in _COLUMNS if any(getattr(sample, name))},
+    }
+    return {name: value for name, value in details.items() if value is not None}
 
 
-def decode_labels(rows: Rows, info: dict[str, Any], name: str, split: str | None) -> Sample:
-    """The sample without its characters, which training on words never needs."""
+def _as_json(value: Any) -> Array:
+    return np.frombuffer(_to_json(value).encode(), np.uint8)
+
+
+def decode_json(rows: Array) -> dict[str, Any]:
+    return json.loads(rows.tobytes())
+
+
+def decode_labels(
+    rows: Rows, fields: dict[str, Any], name: str, split: str | None, places: Places
+) -> Sample:
+    """``fields`` are those of ``info`` and ``details`` together."""
     vertices, ignore, lines = rows("instances").T
-    photo: File = Path(info["image_path"])
-    if info["zip_member"] is not None:
-        photo = ZipMember(Path(info["image_path"]), info["zip_member"])
+    path, member = places.find(fields["image_path"]), fields.get("zip_member")
+    labels = fields.get("label_path")
     return Sample(
         name,
         split_points(rows("points"), vertices),
-        info["texts"],
+        fields["texts"],
         ignore != 0,
         split=split,
-        image_path=photo,
-        size=tuple(info["original_size"]),
-        upright=info["upright"],
-        scores=None if info["scores"] is None else np.array(info["scores"], np.float64),
-        marks=info["marks"],
-        label_path=info["label_path"],
+        image_path=path if member is None else ZipMember(path, member),
+        size=tuple(fields["original_size"]),
+        upright=fields["upright"],
+        characters=decode_characters(rows, fields, fields.get("character_ids")),
+        scores=fields.get("scores"),
+        label_path=str(places.find(labels))
+        if labels and "label_path_shortened" in fields
+        else labels,
         lines=lines.tolist(),
-        image_id=info.get("image_id"),
+        image_id=fields.get("image_id"),
+        photo_attributes=fields.get("photo_attributes", {}),
+        orientation=fields.get("orientation"),
+        **{name: fields.get(name, ()) for name in _COLUMNS},
     )
 
 
-def decode_characters(rows: Rows, info: dict[str, Any]) -> Characters | None:
+def decode_characters(
+    rows: Rows, info: dict[str, Any], ids: list[int] | None = None
+) -> Characters | None:
     if info["character_texts"] is None:
         return None
     vertices, words, ignore, mined, scores = rows("characters").T
@@ -95,12 +132,11 @@ def decode_characters(rows: Rows, info: dict[str, Any]) -> Characters | None:
         ignore != 0,
         scores.copy(),
         mined != 0,
+        None if ids is None else np.array(ids),
     )
 
 
 def encode_targets(targets: "Targets") -> Record:
-    from .runs import encode_masks  # Readers never load numba for it.
-
     masks = (targets.center_mask, targets.text_mask, targets.valid_mask)
     return {
         "masks": encode_masks(*masks, targets.stride),
@@ -112,15 +148,8 @@ def encode_targets(targets: "Targets") -> Record:
     }
 
 
-def decode_mask(runs: Array, column: int, size: Size, stride: int) -> Array:
-    """The center (1), text (2), valid (3) or GAP (4) mask."""
-    counts = runs[:, column] if column < 4 else stride**2 - (runs[:, 2] - runs[:, 1])
-    values = counts.astype(np.uint8) if stride == 1 else counts.astype(np.float32) / stride**2
-    return np.repeat(values, runs[:, 0]).reshape(-(-size[0] // stride), -1)
-
-
 def decode_targets(rows: Rows, size: Size, settings: Settings) -> "Targets":
-    from ..targets import Targets
+    from mt_labels.targets import Targets
 
     runs = rows("masks")
     center, text, valid, gap = (decode_mask(runs, k, size, settings.stride) for k in (1, 2, 3, 4))

@@ -1,6 +1,7 @@
 """Where a cache's files live: a folder, or anything that fsspec reaches."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,12 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import CacheError, InputError
+from mt_labels.errors import CacheError, InputError
+from mt_labels.io.files import StrPath
+from mt_labels.io.output import LOCK, replace_file
 
-Location = str | os.PathLike[str]
 Content = Sequence[bytes | memoryview]
 """A file's bytes in pieces, so that a part's photos need not be copied to be joined."""
 PARTS = "parts"
+DRAFT = re.compile("draft-[0-9a-f]{32}")
+"""The name of a file while it is being written."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Folder:
     def read(self, key: str, start: int = 0, stop: int | None = None) -> bytes | None:
         """The file, or that range of it; None if there is no such file."""
         try:
-            with open(f"{self.root}/{key}", "rb") as stream:  # noqa: PTH123
+            with open(f"{self.root}/{key}", "rb") as stream:
                 stream.seek(start)
                 return stream.read(-1 if stop is None else stop - start)
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
@@ -35,21 +39,13 @@ class Folder:
     def write(self, files: Mapping[str, Content]) -> None:
         """Each file appears whole or not at all."""
         for key, pieces in files.items():
-            path = Path(self.root, key)
-            path.parent.mkdir(parents=True, exist_ok=True)
             draft = Path(self.root, PARTS, f"draft-{uuid.uuid4().hex}")
-            try:
-                with draft.open("wb") as stream:
-                    stream.writelines(pieces)
-                draft.replace(path)
-            except BaseException:
-                draft.unlink(missing_ok=True)
-                raise
+            replace_file(Path(self.root, key), pieces, draft=draft)
 
     def names(self, key: str = "") -> list[str]:
         """What lies directly in that folder."""
         with suppress(FileNotFoundError, NotADirectoryError):
-            return [path.name for path in Path(self.root, key).iterdir()]
+            return [path.name for path in Path(self.root, key).iterdir() if path.name != LOCK]
         return []
 
     def remove(self, key: str) -> None:
@@ -113,7 +109,7 @@ class Remote:
 Store = Folder | Remote
 
 
-def open_store(location: Location, options: Mapping[str, Any] | None = None) -> Store:
+def open_store(location: StrPath, options: Mapping[str, Any] | None = None) -> Store:
     """The store at a path or URL. Nothing is read or made."""
     text = os.fspath(location).removeprefix("file://")
     if "://" not in text:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from ..arrays import Floats
-from ..evaluation.comparison import Instances, place
-from ..outcome import Outcome
-from ..sample import Sample
+from mt_labels.arrays import Floats
+from mt_labels.evaluation.comparison import Instances, place
+from mt_labels.outcome import Outcome
+from mt_labels.results import Result
+from mt_labels.sample import Sample
 
 SEVERITIES = ("error", "warning", "note")
 KINDS = {
     "unreadable": "Labels that cannot be read",
+    "classes": "Classes that may not be text",
     "missing-photo": "Missing photos",
     "broken-photo": "Broken photos",
     "size-mismatch": "Photos of another size than their labels state",
@@ -35,8 +36,8 @@ KINDS = {
 STOPS = "stops; with --skip-bad it leaves this photo out"
 
 
-@dataclass(frozen=True, eq=False)
-class Finding:
+@dataclass(frozen=True, eq=False, repr=False)
+class Finding(Result):
     kind: str
     """A key of `KINDS`."""
     severity: str
@@ -59,11 +60,6 @@ class Finding:
     @property
     def place(self) -> str:
         return place(self.file, self.line, self.photo, self.instance)
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            key: value for key, value in vars(self).items() if key not in ("samples", "related")
-        }
 
 
 def about_photo(

@@ -2,20 +2,21 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import combinations
-from os import cpu_count
 
 import cv2
 import numpy as np
 
-from ..arrays import Array, Size
-from ..errors import InputError
-from ..evaluation.pairing import full_name
-from ..files import File
-from ..images import fit_size, photo_size, read_image, read_photo_bytes
-from ..sample import Dataset, Sample
+from mt_labels.arrays import Array, Size
+from mt_labels.dataset import Dataset
+from mt_labels.errors import InputError
+from mt_labels.frames import check_size, no_photo
+from mt_labels.io.files import File, shown
+from mt_labels.io.images import fit_size, read_image, read_photo_bytes, thumbnail
+from mt_labels.runtime.pool import map_in_threads
+from mt_labels.sample import Sample
+
 from .findings import STOPS, Finding, about_photo
 
 # The most that a resized or re-saved copy differs, of 255: in an 8 x 8 thumbnail, and in detail.
@@ -44,26 +45,23 @@ def check_photos(
         cause = "none of the photos was found, so only the labels are checked"
         findings.append(Finding("no-photos", "warning", cause, "stops; name them with --images"))
     samples, photos = [], {}
-    with ThreadPoolExecutor(min(cpu_count() or 1, 8)) as pool:
-        for sample, photo in zip(given, pool.map(_inspect, given), strict=True):
-            if isinstance(photo, _Photo):
-                sample = sample if sample.size else replace(sample, size=photo.size)
-                photos[sample] = photo
-                if sample.size != photo.size:
-                    findings.append(_mismatch(sample, photo.size))
-            elif photo:
-                findings.append(about_photo("broken-photo", "error", photo, STOPS, sample))
-            elif not labels_only:
-                cause = f"no photo found for {sample.name}; if it is elsewhere, give --images"
-                findings.append(about_photo("missing-photo", "error", cause, STOPS, sample))
-            try:
-                if sample.size:
-                    fit_size(sample.size, short_side)
-            except InputError as error:
-                findings.append(about_photo("too-large", "error", str(error), STOPS, sample))
-                sample = replace(sample, size=None)
-            samples.append(sample)
-            step(1)
+    for sample, photo in zip(given, map_in_threads(_inspect, given), strict=True):
+        if isinstance(photo, _Photo):
+            sample = sample if sample.size else replace(sample, size=photo.size)
+            photos[sample] = photo
+            findings += _mismatch(sample, photo.size)
+        elif photo:
+            findings.append(about_photo("broken-photo", "error", photo, STOPS, sample))
+        elif not labels_only:
+            findings.append(about_photo("missing-photo", "error", no_photo(sample), STOPS, sample))
+        try:
+            if sample.size:
+                fit_size(sample.size, short_side)
+        except InputError as error:
+            findings.append(about_photo("too-large", "error", str(error), STOPS, sample))
+            sample = replace(sample, size=None)
+        samples.append(sample)
+        step(1)
     return samples, [*findings, *_repeats(photos)]
 
 
@@ -72,22 +70,12 @@ def _inspect(sample: Sample) -> _Photo | str | None:
     if sample.image_path is None:
         return None
     try:
-        size = photo_size(sample.image_path, upright=sample.upright)
-        data = read_photo_bytes(sample.image_path)
-        return _Photo(size, hashlib.sha256(data).digest(), _thumbnail(sample.image_path, data))
+        header, cells = thumbnail(data := read_photo_bytes(sample.image_path))
     except InputError as error:
-        return str(error)
-
-
-def _thumbnail(photo: File, data: bytes) -> Array:
-    """8 x 8 gray cells. Making them also proves that the photo decodes."""
-    height, width = photo_size(photo, upright=True)
-    if data.startswith(b"\xff\xd8") and min(height, width) >= 256:
-        # An eighth of a JPEG costs a third of the time. Its size is rounded up, so scale by factor.
-        small = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_8)
-        if small is not None and small.shape == (-(-height // 8), -(-width // 8)):
-            return cv2.resize(small, None, None, 64 / width, 64 / height, cv2.INTER_AREA)
-    return cv2.resize(_gray(photo, 48), (8, 8), interpolation=cv2.INTER_AREA)
+        place = f"{shown(sample.image_path)}: "
+        return place + str(error).removeprefix(place)
+    rough = cv2.resize(cells, (8, 8), interpolation=cv2.INTER_AREA)
+    return _Photo(header.size(sample.upright), hashlib.sha256(data).digest(), rough)
 
 
 def _gray(photo: File | None, side: int) -> Array:
@@ -95,13 +83,14 @@ def _gray(photo: File | None, side: int) -> Array:
     return cv2.cvtColor(read_image(photo, upright=True, size=(side, side)), cv2.COLOR_RGB2GRAY)
 
 
-def _mismatch(sample: Sample, size: Size) -> Finding:
-    assert sample.size is not None
-    cause = (
-        f"the photo is {size[1]} x {size[0]}, but its labels say "
-        f"{sample.size[1]} x {sample.size[0]}; use the photo that was labelled, or fix the size"
-    )
-    return about_photo("size-mismatch", "error", cause, STOPS, replace(sample, size=size))
+def _mismatch(sample: Sample, size: Size) -> list[Finding]:
+    try:
+        check_size(sample, size)
+    except InputError as error:
+        return [
+            about_photo("size-mismatch", "error", str(error), STOPS, replace(sample, size=size))
+        ]
+    return []
 
 
 def _repeats(photos: dict[Sample, _Photo]) -> Iterator[Finding]:
@@ -111,7 +100,7 @@ def _repeats(photos: dict[Sample, _Photo]) -> Iterator[Finding]:
     for sample, photo in photos.items():
         first = firsts.setdefault(photo.digest, sample)
         if first is not sample:
-            cause = f"{full_name(sample)} is byte for byte the photo {full_name(first)}"
+            cause = f"{sample.full_name} is byte for byte the photo {first.full_name}"
             leak = first.split != sample.split
             kind, severity = ("leak", "error") if leak else ("repeated-photo", "warning")
             yield about_photo(kind, severity, cause, action, sample, first)
@@ -121,7 +110,7 @@ def _repeats(photos: dict[Sample, _Photo]) -> Iterator[Finding]:
     for larger, smaller in combinations(sorted(by_split.values(), key=len, reverse=True), 2):
         for sample, other in _lookalikes(smaller, larger, photos):
             cause = (
-                f"{full_name(sample)} looks the same as {full_name(other)}: resized or saved again"
+                f"{sample.full_name} looks the same as {other.full_name}: resized or saved again"
             )
             yield about_photo("leak", "error", cause, action, sample, other)
 

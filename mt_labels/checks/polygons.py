@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..geometry.overlap import overlaps
-from ..geometry.ragged import pack
-from ..outcome import FIRST_IGNORED, Outcome
+from mt_labels.geometry.overlap import overlaps
+from mt_labels.geometry.ragged import pack
+from mt_labels.outcome import FIRST_IGNORED, Outcome
+
 from .findings import Finding, Labels
 
 DUPLICATE_IOU = 0.9

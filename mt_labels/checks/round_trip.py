@@ -8,16 +8,17 @@ from itertools import compress
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Size
-from ..evaluation.comparison import Comparison, Instances
-from ..evaluation.mistakes import find_mistakes
-from ..evaluation.protocols import PROTOCOLS, Matching
-from ..images import fit_size
-from ..limits import MAX_PIXELS
-from ..outcome import FIRST_IGNORED, Outcome
-from ..reconstruction import reconstruct
-from ..sample import Sample
-from ..targets import make_targets
+from mt_labels.arrays import Array, Flags, Floats, Size
+from mt_labels.evaluation.comparison import Comparison, Instances
+from mt_labels.evaluation.mistakes import find_mistakes
+from mt_labels.evaluation.protocols import PROTOCOLS, Matching
+from mt_labels.inference.reconstruction import reconstruct
+from mt_labels.io.images import fit_size
+from mt_labels.limits import MAX_PIXELS
+from mt_labels.outcome import FIRST_IGNORED, Outcome
+from mt_labels.sample import Sample
+from mt_labels.targets import make_targets
+
 from .findings import Finding, Labels
 
 POOR_IOU = 0.75

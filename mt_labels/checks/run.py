@@ -3,25 +3,28 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from ..arrays import Floats
-from ..formats import default_short_side, read_dataset
-from ..images import fit_size
-from ..limits import check_settings
-from ..outcome import count_outcomes
-from ..sample import Dataset, Sample
+from mt_labels.arrays import Floats
+from mt_labels.build import settings_for
+from mt_labels.classes import doubt
+from mt_labels.dataset import Dataset
+from mt_labels.outcome import count_outcomes
+from mt_labels.phrases import counted
+from mt_labels.results import Result
+from mt_labels.runtime.progress import Progress
+from mt_labels.sources import Reading, Source, read_leniently
+
 from .findings import KINDS, SEVERITIES, STOPS, Finding, Labels
 from .photos import check_photos
 from .polygons import polygon_findings
 from .sizes import Trial, find_fixes
 
 
-@dataclass(frozen=True, eq=False)
-class Check:
+@dataclass(frozen=True, eq=False, repr=False)
+class Check(Result):
     dataset: Dataset
     findings: Sequence[Finding]
     """Errors first, then by kind, then in file order."""
@@ -90,11 +93,16 @@ class Check:
             )
         return lines
 
-    def summary(self) -> dict[str, Any]:
-        """Everything, as plain values for JSON."""
+    def __repr__(self) -> str:
+        counts = Counter(finding.severity for finding in self.findings)
+        listed = ", ".join(counted(counts[severity], severity) for severity in SEVERITIES)
+        return f"<Check of {counted(len(self.dataset), 'photo')}: {listed}>"
+
+    def to_dict(self) -> dict[str, Any]:
         severities = Counter(finding.severity for finding in self.findings)
         cared = len(self.ious) > 0
         return {
+            "passed": self.passed(),
             "format": self.dataset.format,
             "photos": len(self.dataset),
             "instances": sum(sum(reasons.values()) for reasons in self.outcomes.values()),
@@ -107,30 +115,27 @@ class Check:
             "median_height": float(np.median(self.heights)) if cared else None,
             "unsized_photos": self.unsized,
             "fixes": [fix.summary() for fix in self.fixes],
+            "reading_notes": list(self.dataset.notes),
             "verdict": self.verdict(),
-            "findings": [finding.summary() for finding in self.findings],
+            "findings": [finding.to_dict() for finding in self.findings],
         }
 
 
 def check_dataset(
-    source: str | PathLike[str] | Sequence[Sample],
+    source: Source,
     *,
     short_side: int | None = None,
-    mu: float = 0.5,
-    stride: int = 1,
-    progress: Callable[[int, int], None] | None = None,
+    mu: float | None = None,
+    stride: int | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
 ) -> Check:
-    """Every fault of a label set, and what a build with these settings would make of it.
+    """Every fault of a label set, and what `build_cache` would make of it with these arguments.
 
-    ``source`` is a path, a benchmark's name, or samples. Read a Dataset with ``skip_bad=True`` to
-    have its unparsable places among the findings. Photos are checked where there are any.
+    Places that cannot be parsed are among the findings. Photos are checked where there are any.
     """
-    check_settings(mu, stride)
-    if isinstance(source, str | PathLike):
-        source = read_dataset(source, skip_bad=True)
-    dataset = source if isinstance(source, Dataset) else Dataset(list(source), "samples")
-    short_side = default_short_side(dataset) if short_side is None else short_side
-    fit_size((1, 1), short_side)
+    dataset = read_leniently(source, reading)
+    settings = settings_for(dataset, short_side=short_side, mu=mu, stride=stride)
     done = total = 0
 
     def stage(photos: int) -> Callable[[int], None]:
@@ -145,7 +150,7 @@ def check_dataset(
             progress(done, total)
 
     stage(2 * len(dataset))
-    samples, findings = check_photos(dataset, short_side, step)
+    samples, findings = check_photos(dataset, settings.short_side, step)
     findings += [
         Finding("unreadable", "error", p.message, STOPS, p.file, p.line, p.photo, p.split)
         for p in dataset.problems
@@ -154,7 +159,9 @@ def check_dataset(
         Finding("passed-over", "note", "not read as labels", "passes over it", file)
         for file in dataset.passed_over
     ]
-    trial = Trial(short_side, mu, stride)
+    if question := doubt(dataset):
+        findings.append(Finding("classes", "error", question, "stops and asks for --classes"))
+    trial = Trial(settings.short_side, settings.mu, settings.stride)
     outcomes: list[int] = []
     heights, ious = [np.zeros(0)], [np.zeros(0)]
     for trip in trial.run(samples, step):

@@ -8,11 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from ..errors import InputError
-from ..evaluation.comparison import Instances
-from ..evaluation.protocols import Scores
-from ..images import fit_size
-from ..sample import Sample
+from mt_labels.errors import InputError
+from mt_labels.evaluation.comparison import Instances
+from mt_labels.evaluation.protocols import Scores
+from mt_labels.io.images import fit_size
+from mt_labels.sample import Sample
+
 from .round_trip import RoundTrip, round_trip
 
 _PHOTOS_AT_ONCE = 256

@@ -8,13 +8,12 @@ from pathlib import PurePath
 import numpy as np
 import shapely
 
-from ..arrays import Array, Flags, Floats, Ints, Polygons
-from ..errors import InputError
-from ..geometry.overlap import Overlaps, overlaps
-from ..geometry.ragged import pack, to_shapely
-from ..geometry.repair import repair_polygons
-from ..outcome import Outcome
-from ..sample import Sample
+from mt_labels.arrays import Array, Flags, Floats, Ints, Polygons
+from mt_labels.geometry.overlap import Overlaps, overlaps
+from mt_labels.geometry.ragged import pack, to_shapely
+from mt_labels.geometry.repair import repair_polygons
+from mt_labels.outcome import Outcome
+from mt_labels.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +42,6 @@ class Instances:
         scores = np.ones(len(photo))
         for sample, start, count in zip(samples, starts.tolist(), counts.tolist(), strict=True):
             if sample.scores is not None:
-                if np.shape(sample.scores) != (count,) or not np.isfinite(sample.scores).all():
-                    raise InputError(f"{sample.name}: each polygon needs one finite score")
                 scores[start : start + count] = sample.scores
         index = np.arange(len(photo)) - starts[photo]
         return cls(samples, photo, index, polygons, outcomes, ignore, scores)

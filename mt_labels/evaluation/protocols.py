@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..errors import InputError
-from ..geometry.overlap import Overlaps
+from mt_labels.arrays import Flags, Floats, Ints
+from mt_labels.errors import InputError
+from mt_labels.geometry.overlap import Overlaps
+
 from .comparison import Comparison
 
 

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags
-from ..outcome import FIRST_IGNORED, Outcome
+from mt_labels.arrays import Flags
+from mt_labels.outcome import FIRST_IGNORED, Outcome
+from mt_labels.results import Result
+
 from .comparison import Comparison, Instances
 from .mistakes import KINDS, Mistake, find_mistakes
-from .pairing import full_name
 from .protocols import PROTOCOLS, Matching, Scores
 
 REMARKS = {
@@ -35,8 +36,8 @@ class Match(NamedTuple):
     detection: int
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Result):
     protocol: str
     min_score: float | None
     """Detections that score less were dropped."""
@@ -131,7 +132,7 @@ class Evaluation:
         sample, scored = truth.samples[mistake.photo], found.samples[mistake.photo].scores
         return {
             "kind": mistake.kind,
-            "photo": full_name(sample),
+            "photo": sample.full_name,
             "label_file": sample.label_path,
             "iou": mistake.iou if mistake.kind in ("miss", "false") else None,
             "labels": [
@@ -147,8 +148,11 @@ class Evaluation:
             ],
         }
 
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.summary(), "mistakes": list(map(self.describe, self.mistakes))}
+
     def summary(self) -> dict[str, Any]:
-        """Everything but the single matches and mistakes, as plain values for JSON."""
+        """`to_dict` without the single mistakes."""
         matching, truth = self.matching, self.comparison.truth
         kinds = Counter(mistake.kind for mistake in self.mistakes)
         figures = ("precision", "recall", "f_measure")

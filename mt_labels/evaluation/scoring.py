@@ -3,16 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
-from ..errors import InputError
-from ..sample import Sample
+from mt_labels.errors import InputError
+from mt_labels.sample import Sample
+from mt_labels.sources import Reading, Source
+
 from .comparison import Comparison, Instances
-from .pairing import pair_photos
+from .photos import pair_photos
 from .protocols import find_protocol
 from .result import Evaluation
-from .sources import Source, read_detections, read_truth
+from .sides import read_detections, read_truth
 
 _SUSPECT_BELOW = 0.3
 _THRESHOLDS_PER_PASS = 100
@@ -23,15 +26,16 @@ def evaluate(
     detections: Source,
     protocol: str = "icdar2015",
     *,
-    split: str | None = None,
     min_score: float | None = None,
     yx: bool = False,
     upright: bool | None = None,
+    detections_format: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Evaluation:
     """Precision, recall and F-measure of ``detections``, with counts summed over all photos.
 
-    Each side is a path, a Dataset, a Cache or a sequence of Sample. Detections that score under
-    ``min_score`` are dropped. ``yx`` says that their points are y, x; no protocol implies that.
+    Each side is any source, and ``reading`` is for the truth, as in `read_dataset`. Detections
+    that score under ``min_score`` are dropped. ``yx`` says that their points are y, x.
     ``upright`` says whether they are on the EXIF-turned picture, where their format does not.
 
     >>> word = np.array([[0, 0], [100, 0], [100, 20], [0, 20]])
@@ -42,13 +46,15 @@ def evaluate(
     find_protocol(protocol)
     if min_score is not None and not math.isfinite(min_score):
         raise InputError(f"the score threshold must be a finite number, not {min_score}")
-    labels = read_truth(truth, split)
-    found = read_detections(detections, split, labels)
+    labels = read_truth(truth, reading)
+    found = read_detections(detections, detections_format, labels, reading)
     if yx:
         found = _swapped(found)
     if upright is not None:
         found = [replace(sample, upright=upright) for sample in found]
     result = _score(labels, found, protocol, min_score)
+    unpaired = () if reading.get("only") else result.unpaired
+    result = replace(result, unpaired=unpaired, notes=[*labels.notes, *result.notes])
     if result.f_measure < _SUSPECT_BELOW:
         return replace(result, hints=_hints(result, labels, found, yx))
     return result
@@ -59,16 +65,25 @@ def sweep(
     detections: Source,
     protocol: str = "icdar2015",
     *,
-    split: str | None = None,
     yx: bool = False,
     upright: bool | None = None,
+    detections_format: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Evaluation:
     """The result at the score threshold with the best F-measure, marked as tuned.
 
     Up to 100 distinct scores are all tried. Of more, 100 evenly ranked ones are, and then those
     between the best one's neighbours in the same way. Of equal results the lowest threshold wins.
     """
-    result = evaluate(truth, detections, protocol, split=split, yx=yx, upright=upright)
+    result = evaluate(
+        truth,
+        detections,
+        protocol,
+        yx=yx,
+        upright=upright,
+        detections_format=detections_format,
+        **reading,
+    )
     comparison, match = result.comparison, find_protocol(protocol).match
     _require_scores(comparison.found)
     scores = comparison.found.scores
@@ -135,7 +150,7 @@ def _hints(
     """Other readings of the detections that would score far better."""
     remedy = "they seem to be x,y: leave out --yx" if yx else "they seem to be y,x: pass --yx"
     readings = {f"with the detections' x and y swapped; {remedy}": _swapped(found)}
-    if found and any(sample.image_path for sample in truth):
+    if found and any(sample.image_path or sample.orientation for sample in truth):
         side, option = ("stored", "--stored") if found[0].upright else ("EXIF-turned", "--upright")
         readings[f"if the detections are on the {side} pictures: pass {option}"] = [
             replace(sample, upright=not found[0].upright) for sample in found

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -10,8 +11,8 @@ from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from ..files import READ_ERRORS, Entry, as_file
-from .names import stem_of, without_affix
+from mt_labels.io.files import PHOTO_SUFFIXES, READ_ERRORS, Entry, ZipMember, as_file
+from mt_labels.names import stem_of, without_affix
 
 _HEAD = 1 << 16
 LINE = "\0line"
@@ -30,13 +31,28 @@ class Unreadable(ValueError):
 class LabelFile:
     """Only the start of the file is kept, so that a set of large files is never all in memory."""
 
-    def __init__(self, entry: Entry, shown: str, encoding: str) -> None:
+    def __init__(self, entry: Entry, shown: str, encoding: str, detections: bool = False) -> None:
         self.entry, self.shown, self.encoding = entry, shown, encoding
+        self.detections = detections
+        """Whether the caller has said that a model wrote it."""
         self.path = posix(entry)
         self.folder, _, self.name = self.path.rpartition("/")
         self.suffix = "." + self.name.rpartition(".")[2].lower()
         self.stem = without_affix(stem_of(self.name))
         self._whole: bytes | None = None
+
+    @property
+    def photo_name(self) -> str:
+        """What a file that is named after its photo calls it: ``gt_a.png.txt`` gives ``a.png``."""
+        suffix = self.name.rpartition(".")[0][len(stem_of(self.name)) :]
+        return self.stem + (suffix if suffix.lower() in PHOTO_SUFFIXES else "")
+
+    def beside(self, name: str) -> "LabelFile":
+        """The file at a path from this one's folder, on disk or in its zip. It need not exist."""
+        inner = self.path if isinstance(self.entry, str) else self.entry.member
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(inner), name))
+        entry = path if isinstance(self.entry, str) else ZipMember(self.entry.archive, path)
+        return LabelFile(entry, name, self.encoding)
 
     @cached_property
     def head(self) -> str:

@@ -6,17 +6,18 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Size
-from ..errors import Problem
-from ..files import Entry, as_file
-from ..limits import MAX_COORDINATE, MAX_INSTANCES, MAX_PIXELS, MAX_VERTICES
-from ..sample import Characters, OnDemand, Sample
+from mt_labels.arrays import Floats, Ints, Size
+from mt_labels.classes import means_ignore
+from mt_labels.errors import Problem
+from mt_labels.io.files import Entry, as_file
+from mt_labels.limits import MAX_COORDINATE, MAX_INSTANCES, MAX_PIXELS, MAX_VERTICES
+from mt_labels.sample import Attributes, Characters, Sample, lazy_polygons
+
 from .label_file import LabelFile, Unreadable
 
 IGNORE_TEXT = "###"
@@ -31,16 +32,35 @@ class Options:
     neighbours: Sequence[LabelFile] = ()
     """The rest of the set, when only one of its files is read."""
     truth: Sequence[Sample] = ()
+    has_photo: Callable[[str], bool] = lambda stem: False
+    """Whether the source has a photo with this stem."""
+
+
+@dataclass(frozen=True)
+class WholeSet:
+    """What a writer must know of all the splits, so that their files agree."""
+
+    classes: Sequence[str]
+    """In order of first use. The empty one is among them if an instance has no class."""
+    characters: bool
+    attributes: Attributes
+
+
+EVERYTHING = frozenset(
+    {"texts", "ignored", "ignored texts", "line breaks", "scores", "characters"}
+    | {"classes", "attributes", "model-labelled"}
+)
+"""All that a format may hold."""
 
 
 @dataclass(frozen=True)
 class Writer:
     file: str
     """The file's name. With ``{name}`` in it there is one file a photo."""
-    dump: Callable[[Sequence[Sample], Sequence[str]], Iterable[str]]
+    dump: Callable[[Sequence[Sample], Sequence[str], WholeSet], Iterable[str]]
     """Samples, and their photos' paths from the file's folder, to the pieces of the file."""
     holds: frozenset[str]
-    """Of: texts, ignored texts, ignored, scores, characters, line breaks."""
+    """Of `EVERYTHING`."""
     wants_size: bool = False
     quads: bool = False
     """Whether other polygons become the smallest rectangle around them."""
@@ -114,7 +134,15 @@ class Record:
         self.problems: Sequence[tuple[str, int | None]] = ()
         self.line: int | None = None
         self.shapes = Shapes()
-        self.rows: list[tuple[str, str, int, float | None]] = []
+        self.rows: list[tuple[str, str, int, float | None, str, dict[str, Any], bool]] = []
+        self.detections = file.detections
+        self.orientation: int | None = None
+        self.attributes: dict[str, Any] = {}
+        """Whatever else the file says of the photo."""
+        self.set_attributes: Attributes | None = None
+        """Whatever else it says of all its photos."""
+        self.split_from = "the labels"
+        self.notes: tuple[str, ...] = ()
 
     def at(self, line: int | None) -> "Record":
         self.line = line or None
@@ -132,6 +160,11 @@ class Record:
         if len(self.problems) < 100:
             self.problems = (*self.problems, (message, line))
 
+    def note(self, guess: str) -> None:
+        """Tell the user of a guess or a change. Photos with the same note are counted together."""
+        if guess not in self.notes:
+            self.notes += (guess,)
+
     def name_photo(self, reference: Any) -> None:
         if not isinstance(reference, str) or not reference.strip():
             raise Unreadable(f"expected the photo's file name, found {reference!r:.60}")
@@ -145,42 +178,73 @@ class Record:
                 raise Unreadable(f"{width} x {height} is over the limit of 250 megapixels")
             self.size = height, width
 
-    def add(self, points: Any, text: Any = "", mark: str = "", score: Any = None) -> None:
-        """One instance: flat coordinates or (x, y) pairs. A ``mark`` says why it is ignored."""
+    def add(
+        self,
+        points: Any,
+        text: Any = "",
+        mark: str = "",
+        score: Any = None,
+        *,
+        class_name: str = "",
+        attributes: dict[str, Any] | None = None,
+        model_labelled: bool | None = None,
+    ) -> None:
+        """One instance: flat coordinates or (x, y) pairs. A ``mark`` says why it is ignored.
+
+        Unless ``model_labelled`` says otherwise, a model made detections and whatever has a score.
+        """
         if not isinstance(text, str):
             text = "" if text is None else str(text)
         if score is not None and not math.isfinite(score := float(score)):
             raise Unreadable(f"the score {score} is not a finite number")
         self.shapes.add(points)
-        mark = IGNORE_TEXT if text.strip() == IGNORE_TEXT else mark
-        self.rows.append((text, mark, self.line or 0, score))
+        if text.strip() == IGNORE_TEXT:
+            mark = IGNORE_TEXT
+        elif class_name and means_ignore(class_name):
+            mark = class_name
+        if model_labelled is None:
+            model_labelled = score is not None or self.detections
+        row = text, mark, self.line or 0, score, class_name, attributes or {}, model_labelled
+        self.rows.append(row)
 
     def located(self) -> list[Problem]:
         shown = self.file.shown
         return [Problem(shown, text, line, self.name, self.split) for text, line in self.problems]
 
     def sample(self) -> Sample:
-        texts, marks, lines, scores = list(zip(*self.rows, strict=True)) or [()] * 4
+        columns = list(zip(*self.rows, strict=True)) or [()] * 7
+        texts, marks, lines, scores, classes, attributes, model_labelled = columns
         polygons = self.shapes.polygons()
         if self.relative and self.size:
             polygons = [polygon * self.size[::-1] for polygon in polygons]
-        scored = bool(scores) and None not in scores
+        scored = scores.count(None) < len(scores) or (self.detections and not scores)
         return Sample(
             self.name,
             polygons,
-            list(texts),
+            texts,
             np.array(list(map(bool, marks)), bool),
-            self.split,
-            None if self.photo is None else as_file(self.photo),
-            self.size,
-            self.upright,
-            self.characters,
-            np.array(scores) if scored else None,
-            list(marks),
-            self.file.shown,
-            list(lines),
-            self.image_id,
+            characters=self.characters,
+            scores=np.array([1.0 if s is None else s for s in scores]) if scored else None,
+            marks=marks,
+            lines=lines,
+            classes=classes,
+            attributes=attributes,
+            model_labelled=np.array(model_labelled, bool),
+            **self.about_photo(),
         )
+
+    def about_photo(self) -> dict[str, Any]:
+        """The fields of a `Sample` that are not about its instances."""
+        return {
+            "split": self.split,
+            "image_path": None if self.photo is None else as_file(self.photo),
+            "size": self.size,
+            "upright": self.upright,
+            "orientation": self.orientation,
+            "label_path": self.file.shown,
+            "image_id": self.image_id,
+            "photo_attributes": self.attributes,
+        }
 
 
 def each_file(
@@ -251,12 +315,3 @@ def describe(error: BaseException) -> str:
     if isinstance(error, KeyError):
         return f"the field {error!s:.60} is missing; add it, or check --format"
     return f"a value is of the wrong kind ({error!s:.120}); fix it, or check --format"
-
-
-def lazy_polygons(points: Floats, ends: Sequence[int] | Ints) -> Sequence[Floats]:
-    """Polygons cut from one array when asked for, since an array object outweighs four points."""
-    return OnDemand(len(ends) - 1, partial(_polygon, points, ends))
-
-
-def _polygon(points: Floats, ends: Sequence[int] | Ints, index: int) -> Floats:
-    return points[ends[index] : ends[index + 1]]

@@ -1,10 +1,11 @@
 """Every format by name. Files are offered to them in this order, the most particular first."""
 
-from ..errors import InputError
-from . import (
+from mt_labels.errors import InputError
+
+from .coco import read as coco
+from .coco import results as coco_results
+from .codecs import (
     art,
-    coco,
-    coco_results,
     ctw_xml,
     cvat,
     doctr,

@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats, Ints, Polygons
-from ..errors import InputError
-from ..jit import kernel, variable
+from mt_labels.arrays import Array, Floats, Ints, Polygons
+from mt_labels.errors import InputError
+from mt_labels.runtime.jit import kernel, variable
+
 from .ragged import pack_finite
 from .rings import bounds, sort_part, squared_distance
 

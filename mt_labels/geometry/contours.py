@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
-from ..jit import kernel, unsigned, variable
+from mt_labels.arrays import Array, Floats, Ints
+from mt_labels.runtime.jit import kernel, unsigned, variable
+
 from .fill import label_spans
-from .straighten import straighten
+from .sides import fit_sides
 
 _BLOCK = 64
 
@@ -24,7 +25,7 @@ def largest_outline(values: Array) -> Floats:
     y, x, pixels = blobs[blobs[:, 2].argmax()]
     contour = np.empty((4 * pixels, 2))
     contour = contour[: trace(values, 0.5, y, x, contour)]
-    ring = straighten(contour, 0.5)
+    ring = fit_sides(contour, 0.5)
     return ring if len(ring) else contour
 
 

@@ -7,10 +7,11 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, Polygons, Size
-from ..errors import InputError
-from ..jit import kernel, unsigned, variable
-from ..limits import MAX_PIXELS
+from mt_labels.arrays import Array, Floats, Ints, Polygons, Size
+from mt_labels.errors import InputError
+from mt_labels.limits import MAX_PIXELS
+from mt_labels.runtime.jit import kernel, unsigned, variable
+
 from .ragged import pack_finite
 from .rings import bounds, sort_part
 

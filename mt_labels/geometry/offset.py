@@ -11,11 +11,12 @@ import numpy as np
 import pyclipper
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Polygons
-from ..errors import InputError
-from ..jit import kernel
-from ..limits import MAX_COORDINATE
-from ..outcome import FIRST_IGNORED, Outcome
+from mt_labels.arrays import Floats, Polygons
+from mt_labels.errors import InputError
+from mt_labels.limits import MAX_COORDINATE
+from mt_labels.outcome import FIRST_IGNORED, Outcome
+from mt_labels.runtime.jit import kernel
+
 from .repair import repair_polygons
 from .rings import clockwise, signed_area, surely_simple
 

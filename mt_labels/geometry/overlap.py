@@ -10,8 +10,9 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Ints, Polygons
-from ..jit import kernel
+from mt_labels.arrays import Flags, Floats, Ints, Polygons
+from mt_labels.runtime.jit import kernel
+
 from .ragged import pack
 
 # Rounding keeps a share of exactly one half from landing on either side of a threshold.

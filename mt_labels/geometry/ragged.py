@@ -4,9 +4,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, Polygons
-from ..errors import InputError
-from ..limits import MAX_COORDINATE
+from mt_labels.arrays import Array, Floats, Ints, Polygons
+from mt_labels.errors import InputError
+from mt_labels.limits import MAX_COORDINATE
 
 
 def pack(polygons: Polygons) -> tuple[Floats, Ints]:

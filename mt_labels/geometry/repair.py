@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, Polygons
-from ..jit import kernel
-from ..limits import MAX_COORDINATE, MAX_VERTICES
-from ..outcome import Outcome
+from mt_labels.arrays import Array, Floats, Ints, Polygons
+from mt_labels.limits import MAX_COORDINATE, MAX_VERTICES
+from mt_labels.outcome import Outcome
+from mt_labels.runtime.jit import kernel
+
 from .ragged import pack, unpack
 from .rings import clockwise, signed_area, surely_simple
 

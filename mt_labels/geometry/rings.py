@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Floats, Size
-from ..jit import kernel
+from mt_labels.arrays import Array, Floats, Size
+from mt_labels.runtime.jit import kernel
 
 _PAIRWISE_VERTICES = 200
 _MARGIN = 1e-7

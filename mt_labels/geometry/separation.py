@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Array, Ints
-from ..jit import kernel, unsigned
+from mt_labels.arrays import Array, Ints
+from mt_labels.runtime.jit import kernel, unsigned
+
 from .fill import count_pixels
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..geometry.ragged import pack
-from ..jit import kernel
-from .spine import locate, readings
+from mt_labels.arrays import Flags, Floats, Ints
+from mt_labels.geometry.ragged import pack
+from mt_labels.geometry.spine import locate, readings
+from mt_labels.runtime.jit import kernel
 
 # Rough advances in a sans-serif face. They only say about where in a word a letter should be.
 _WIDTHS = {

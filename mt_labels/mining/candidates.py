@@ -1,5 +1,6 @@
 """Candidates from a model, and as a file of COCO results."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -7,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ..alphabet import categories_of, letter_of
-from ..arrays import Array, Floats, Image, Size
-from ..errors import InputError
-from ..formats.coco import Results
-from ..formats.dumping import bounds, flat, json_list
-from ..images import rescale
-from ..sample import Sample
+from mt_labels.alphabet import categories_of, letter_of
+from mt_labels.arrays import Array, Floats, Image, Size
+from mt_labels.errors import InputError
+from mt_labels.formats.coco import Results
+from mt_labels.formats.codecs.json_text import bounds, flat, json_list
+from mt_labels.io.images import rescale
+from mt_labels.io.output import claim_file, replace_file
+from mt_labels.sample import Sample
 
 Propose = Callable[[Image], tuple[Sequence[Floats], Array, Array]]
 """From an RGB image to polygons on it, their scores, and TextFuseNet's categories."""
-_SIGNATURE = '"model_labelled": true'
+_SIGNATURE = re.compile(rb'\A\[\n(?:\{"model_labelled": true|\]\Z)')
 
 
 def propose_for(propose: Propose, image: Image, size: Size, alphabet: str) -> Results:
@@ -33,11 +35,7 @@ def propose_for(propose: Propose, image: Image, size: Size, alphabet: str) -> Re
 
 def result_ids(samples: Sequence[Sample], path: Path) -> list[int | str]:
     """The ``image_id`` of each photo, once it is sure that they can be saved at ``path``."""
-    if path.exists():
-        with path.open("rb") as earlier:
-            head = earlier.read(200).decode(errors="replace")
-        if not (head.startswith(f"[\n{{{_SIGNATURE}") or head == "[\n]"):
-            raise InputError(f"{path} exists and holds no saved candidates; name another file")
+    claim_file(path, _SIGNATURE, "a list of saved candidates")
     # Names also fit a cache of the same set, but a number would be taken for a COCO id.
     ids = [s.image_id if s.name.isdecimal() and s.image_id is not None else s.name for s in samples]
     if repeated := [key for key, count in Counter(ids).items() if count > 1]:
@@ -60,6 +58,4 @@ def save_candidates(path: Path, ids: Sequence[int | str], found: Sequence[Result
                     "segmentation": [values],
                 }
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as stream:
-        stream.writelines(json_list(rows()))
+    replace_file(path, (piece.encode(errors="backslashreplace") for piece in json_list(rows())))

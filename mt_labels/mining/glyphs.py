@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..geometry.overlap import Overlaps
+from mt_labels.arrays import Flags, Floats, Ints
+from mt_labels.geometry.overlap import Overlaps
 
 _SAME_IOU = 0.6
 _CLASH_SHARE = 0.55

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..alphabet import ALPHABET, letter_of
-from ..arrays import Flags, Floats, Ints, Polygons
-from ..errors import InputError
-from ..formats.rle import Mask
-from ..geometry.overlap import overlaps
-from ..geometry.repair import repair_polygons
-from ..outcome import FIRST_IGNORED
-from ..sample import Characters, Sample
+from mt_labels.alphabet import ALPHABET, letter_of
+from mt_labels.arrays import Flags, Floats, Ints, Polygons
+from mt_labels.errors import InputError
+from mt_labels.formats.coco.rle import Mask
+from mt_labels.geometry.overlap import overlaps
+from mt_labels.geometry.repair import repair_polygons
+from mt_labels.outcome import FIRST_IGNORED
+from mt_labels.results import Result
+from mt_labels.sample import Characters, Sample
+
 from .align import align_glyphs, order_glyphs
 from .glyphs import Rivals, find_rivals, leaders, votes
 from .rule import Verdict, assign, check_threshold, screen, take
@@ -47,8 +49,8 @@ class Rules:
             )
 
 
-@dataclass(frozen=True, eq=False)
-class Mined:
+@dataclass(frozen=True, eq=False, repr=False)
+class Mined(Result):
     """What mining made of one photo. The last four fields have a row for each word."""
 
     characters: Characters
@@ -216,12 +218,13 @@ def _merge(old: Characters | None, new: Characters, searched: Flags) -> Characte
     owners = np.concatenate([old.words, new.words])
     rows = np.argsort(owners, kind="stable")
     rows = rows[~np.concatenate([replaced, ~new.mined])[rows]]
-    polygons, texts = [*old.polygons, *new.polygons], [*old.texts, *new.texts]
-    return Characters(
-        [polygons[row] for row in rows],
-        [texts[row] for row in rows],
-        owners[rows],
-        np.concatenate([old.ignore, new.ignore])[rows],
-        np.concatenate([old.scores, new.scores])[rows],
-        np.concatenate([old.mined, new.mined])[rows],
+    both = Characters(
+        [*old.polygons, *new.polygons],
+        [*old.texts, *new.texts],
+        owners,
+        np.concatenate([old.ignore, new.ignore]),
+        np.concatenate([old.scores, new.scores]),
+        np.concatenate([old.mined, new.mined]),
+        None if len(new) else old.ids,
     )
+    return both.select(rows)

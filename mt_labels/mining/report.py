@@ -1,15 +1,40 @@
 """What mining kept, how much of the words it covers, and how right it is where that is known."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..evaluation import evaluate
-from ..sample import Sample
+from mt_labels.errors import InputError
+from mt_labels.evaluation import evaluate
+from mt_labels.results import Result
+from mt_labels.sample import Sample
+
 from .photo import Mined
 from .rule import Verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mining(Result):
+    """What mining made of a set. docs/mining.md explains each figure."""
+
+    out: Path
+    photos: int
+    candidates: int
+    kept: int
+    rejected: dict[str, int]
+    corrected: int
+    words: int
+    words_searched: int
+    words_transcribed: int
+    outside_alphabet: int
+    coverage: float | None
+    count_equals_length: float | None
+    count_equals_expected: float | None
+    truth: dict[str, Any] | None
+    notes: Sequence[str]
 
 
 def summarise(mined: Sequence[Mined]) -> dict[str, Any]:

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..alphabet import ALPHABET, categories_of
-from ..arrays import Array, Floats, Ints, Polygons
-from ..errors import InputError
-from ..formats.rle import Mask
-from ..geometry.fill import fill_polygons
-from ..geometry.overlap import overlaps
-from ..geometry.repair import repair_polygons
+from mt_labels.alphabet import ALPHABET, categories_of
+from mt_labels.arrays import Array, Floats, Ints, Polygons
+from mt_labels.errors import InputError
+from mt_labels.formats.coco.rle import Mask
+from mt_labels.geometry.fill import fill_polygons
+from mt_labels.geometry.overlap import overlaps
+from mt_labels.geometry.repair import repair_polygons
 
 
 class Verdict(IntEnum):

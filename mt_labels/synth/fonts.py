@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont
 
-from ..arrays import Array
+from mt_labels.arrays import Array
 
 FONT_SUFFIXES = (".ttf", ".otf", ".ttc")
 PROBE_SIZE = 48

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import PHOTO_SUFFIXES
-from ..images import photo_size
+from mt_labels.errors import InputError
+from mt_labels.io.files import PHOTO_SUFFIXES, named_files
+from mt_labels.io.images import photo_size
+from mt_labels.phrases import some
+from mt_labels.results import Result
+
 from .fonts import FONT_SUFFIXES, Font, open_font
 from .vocabulary import WORDS
 
@@ -20,8 +23,8 @@ _BUNDLED = ("brick.png", "chelsea.png", "coffee.png", "grass.png", "gravel.png",
 _BUNDLED_SKIES = ("hubble_deep_field.jpg", "moon.png")
 
 
-@dataclass(frozen=True)
-class Materials:
+@dataclass(frozen=True, repr=False)
+class Materials(Result):
     fonts: Sequence[Font]
     backgrounds: Sequence[Path]
     words: Sequence[str] = ()
@@ -38,7 +41,7 @@ def load_materials(
     """Find and vet the materials. Fonts and backgrounds are files, or folders searched in depth.
 
     ``words`` is a UTF-8 file of words apart by white space. Whatever is not named comes from
-    Pillow, scikit-image and a built-in list.
+    Pillow, a built-in list, and scikit-image if that is installed.
     """
     notes: list[str] = []
     given = _read_words(Path(words), notes) if words is not None else []
@@ -49,20 +52,23 @@ def load_materials(
     passed = [path.name for path in opened if path not in usable]
     if not usable:
         raise InputError(
-            f"none of the words can be drawn with {_some(passed)}: "
+            f"none of the words can be drawn with {some(passed)}: "
             "name a readable text font that has their letters with --fonts"
         )
     if passed:
-        notes.append(f"passed over as unreadable, symbols or another script: {_some(passed)}")
+        notes.append(f"passed over as unreadable, symbols or another script: {some(passed)}")
     drawn = {word: any(font.draws(word) for font in usable.values()) for word in set(given)}
     if lacking := sorted(word for word in drawn if not drawn[word]):
-        notes.append(f"left out, since no font has all their letters: {_some(lacking)}")
+        notes.append(f"left out, since no font has all their letters: {some(lacking)}")
     photos = _find(backgrounds, PHOTO_SUFFIXES, "photos")
     for photo in photos:
         photo_size(photo)
+    bundled = [] if photos else _bundled_photos()
+    if not photos and not bundled:
+        notes.append("backgrounds are colour washes; scikit-image or --backgrounds adds photos")
     return Materials(
         tuple(usable.values()),
-        tuple(photos or _bundled_photos()),
+        tuple(photos or bundled),
         tuple(word for word in given if drawn[word]),
         bool(photos),
         tuple(notes),
@@ -87,21 +93,14 @@ def _read_words(path: Path, notes: list[str]) -> list[str]:
     if unfit.issuperset(words):
         raise InputError(f"{path}: every word is {why}; use UTF-8 text in another script")
     if unfit:
-        notes.append(f"left out as {why}: {_some(sorted(unfit))}")
+        notes.append(f"left out as {why}: {some(sorted(unfit))}")
     return [word for word in words if word not in unfit]
 
 
 def _find(places: Paths, suffixes: tuple[str, ...], kind: str) -> list[Path]:
-    found: list[Path] = []
-    for place in map(Path, [places] if isinstance(places, str | Path) else places):
-        if not place.exists():
-            raise InputError(f"{place}: no such file or folder of {kind}")
-        inside = (p for p in place.rglob("[!.]*") if p.suffix.lower() in suffixes and p.is_file())
-        files = sorted(inside) if place.is_dir() else [place]
-        if not files:
-            raise InputError(f"{place}: no {kind} ({', '.join(suffixes)}) in this folder")
-        found += files
-    return found
+    given = [places] if isinstance(places, str | Path) else places
+    found = (file for place in given for file in named_files([place], suffixes, kind).values())
+    return [Path(str(file)) for file in found]
 
 
 def _bundled_photos() -> list[Path]:
@@ -109,8 +108,3 @@ def _bundled_photos() -> list[Path]:
     spec = find_spec("skimage")
     folder = Path(spec.origin).parent / "data" if spec and spec.origin else Path()
     return [folder / name for name in _BUNDLED + _BUNDLED_SKIES if (folder / name).is_file()]
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    return ", ".join(name[:LONGEST_WORD] for name in names[:3]) + more

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Array, Size
-from ..images import fit_size, photo_size, read_image
+from mt_labels.arrays import Array, Size
+from mt_labels.io.images import fit_size, photo_size, read_image
+
 from .materials import Materials
 
 _LUMA = np.array([0.299, 0.587, 0.114])

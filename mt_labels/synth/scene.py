@@ -7,9 +7,10 @@ import numpy as np
 import shapely
 from numpy.random import Generator
 
-from ..arrays import Floats, Image, Size
-from ..errors import InputError
-from ..sample import Characters, Sample
+from mt_labels.arrays import Floats, Image, Size
+from mt_labels.errors import InputError
+from mt_labels.sample import Characters, Sample
+
 from .fonts import Font
 from .materials import Materials, load_materials
 from .paint import background, paint_sign, photograph

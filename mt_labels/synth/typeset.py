@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..images import resize
+from mt_labels.arrays import Array, Floats
+from mt_labels.io.images import resize
+
 from .fonts import PROBE_SIZE, Font, glyph
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..arrays import Array, Floats, Size
-from ..geometry.ragged import unpack
+from mt_labels.arrays import Array, Floats, Size
+from mt_labels.geometry.ragged import unpack
 
 
 @dataclass(frozen=True, eq=False)

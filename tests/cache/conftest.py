@@ -1,13 +1,13 @@
 import pytest
 from cache.kit import make_samples
 
-import mt_labels.cache.build
+import mt_labels.cache.writer
 
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
     """A dozen photos then make several parts."""
-    monkeypatch.setattr(mt_labels.cache.build, "PART_PHOTOS", 4)
+    monkeypatch.setattr(mt_labels.cache.writer, "PART_PHOTOS", 4)
 
 
 @pytest.fixture

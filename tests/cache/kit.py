@@ -1,5 +1,6 @@
 """Small photos with labels, and ways to compare caches. Child processes import this too."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -10,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import mt_labels as mt
-from mt_labels.images import encode_image, resize
+from mt_labels.io.files import Packed
+from mt_labels.io.images import encode_image, resize
 
 SIDE = 48
 
@@ -80,8 +82,8 @@ def start_build(folder, samples, out, *, before="", **options):
     (folder / "job.pickle").write_bytes(pickle.dumps((samples, str(out), options)))
     (folder / "script.py").write_text(
         "import os, pickle, signal, sys, time\n"
-        "import mt_labels as mt, mt_labels.cache.build\n"
-        "mt_labels.cache.build.PART_PHOTOS = 4\n"
+        "import mt_labels as mt, mt_labels.cache.writer\n"
+        "mt_labels.cache.writer.PART_PHOTOS = 4\n"
         "samples, out, options = pickle.load(open('job.pickle', 'rb'))\n"
         f"options = {{'short_side': {SIDE}, 'workers': 1, **options}}\n"
         f"{before}\n"
@@ -95,3 +97,12 @@ def wait_for(condition, seconds=90):
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.02)
+
+
+class Fatal(Packed):
+    """A photo that kills whoever reads it."""
+
+    name = "fatal.jpg"
+
+    def read_bytes(self):
+        os._exit(1)

@@ -9,7 +9,7 @@ import shapely
 from cache.kit import files, rect
 
 import mt_labels as mt
-from mt_labels.images import encode_image
+from mt_labels.io.images import encode_image
 from mt_labels.splits import hold_out
 
 WORD = rect(20, 40, 180, 80)
@@ -64,7 +64,7 @@ def test_info_finds_damage(cli, source, tmp_path):
     assert result.code == 1 and f"{chunk} is damaged" in result.out
     shutil.rmtree(chunk.parents[1])
     assert cli("info", "cache.zarr").code == 1
-    assert "not an mt-labels cache" in cli("info", source).err
+    assert "not an mt-labels cache" in cli("info", source, "--verify").err
 
 
 def test_bad_lines_and_photos_come_in_one_list(cli, source, tmp_path):
@@ -163,7 +163,7 @@ def test_bad_sources_of_maps(cli, tmp_path, source):
     for arguments, message in [
         (["cut.npy"], "not a .npy file"),
         (["a.png"], "colour"),
-        (["a.png", "a.npy"], "both maps of a"),
+        (["a.png", "a.npy"], "two maps of a"),
         (["absent"], "no such"),
         ([source], "neither a cache"),
         (["a.npy", "--to", "pdf"], "cannot write the format"),

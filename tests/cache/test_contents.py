@@ -18,9 +18,9 @@ import mt_labels as mt
 from mt_labels.cache import is_cache
 from mt_labels.cache.job import TARGETS_VERSION
 from mt_labels.cache.records import decode_mask
-from mt_labels.cache.runs import encode_masks
+from mt_labels.cache.run_lengths import encode_masks
 from mt_labels.errors import Problem
-from mt_labels.files import ZipMember
+from mt_labels.io.files import ZipMember
 
 DUMBBELL = [(0, 0), (40, 0), (40, 17), (60, 17), (60, 0), (160, 0), (160, 40), (60, 40), (60, 23)]
 DUMBBELL += [(40, 23), (40, 40), (0, 40)]
@@ -54,6 +54,7 @@ def test_labels_come_back_exactly_without_the_photos(samples, out, tmp_path, wor
         np.array([False, True]),
         np.array([0.123456789, 1]),
         np.array([True, False]),
+        np.array([5, 9]),
     )
     awkward = mt.Sample(
         "../<b>\udcff",
@@ -70,9 +71,16 @@ def test_labels_come_back_exactly_without_the_photos(samples, out, tmp_path, wor
         lines=[3, 4, 7],
         split="val",
         image_id=17,
+        classes=["sign", "", "<i>"],
+        attributes=[{"id": 4, "more": {"a": [1, None]}}, {}, {}],
+        model_labelled=[True, False, False],
+        photo_attributes={"licence": 2},
+        orientation=1,
     )
     assert None not in plain(awkward).values(), "a new field of Sample must be stored too"
-    negative = mt.Sample("empty", [], image_path=samples[1].image_path, size=(60, 90))
+    negative = mt.Sample(
+        "empty", [], image_path=samples[1].image_path, size=(60, 90), orientation=1
+    )
     summary = build([awkward, negative, *samples[2:]], out, workers=workers)
     shutil.rmtree(tmp_path / "photos")
     cache = mt.open_cache(out)
@@ -108,7 +116,7 @@ def test_a_cache_is_a_sequence_with_splits(samples, out):
     assert everything(pickle.loads(pickle.dumps(test))[1]) == everything(cache[5])
     with pytest.raises(IndexError):
         test[4]
-    with pytest.raises(mt.InputError, match=r"no split 'val'. Its splits: train, test"):
+    with pytest.raises(mt.InputError, match=r"no split 'val'; it has test, train"):
         mt.open_cache(out, "val")
 
 

@@ -38,11 +38,13 @@ def test_settings(samples, out, options, expected):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        ({"texts": ["other", "###"]}, (0, 1)),
+        ({"texts": ["other", "###"]}, (0, 0)),
         ({"ignore": np.array([True, True])}, (0, 1)),
-        ({"marks": ["", "*"]}, (0, 1)),
-        ({"lines": [4, 5]}, (0, 1)),
-        ({"upright": True}, (1, 1)),
+        ({"marks": ["", "*"]}, (0, 0)),
+        ({"lines": [4, 5]}, (0, 0)),
+        ({"classes": ["a", "b"]}, (0, 0)),
+        ({"attributes": [{"id": 9}, {}]}, (0, 0)),
+        ({"upright": True}, (1, 0)),
         ({"split": "val"}, (0, 0)),
     ],
 )

@@ -6,15 +6,15 @@ import json
 import resource
 import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import zarr
-from cache.kit import build, contents, files, moved, start_build, wait_for
+from cache.kit import Fatal, build, contents, files, moved, start_build, wait_for
 
 import mt_labels as mt
 from mt_labels.cache import is_cache
-from mt_labels.cache import workers as local
 from mt_labels.cache.parts import recent_part
 
 # Each child is forked from one warm script, and kills itself at its Nth change to the disk.
@@ -70,7 +70,7 @@ def test_workers_match_one_process_and_die_with_their_parent(samples, out, tmp_p
     with start_build(tmp_path, samples, out, workers=2, before=hang) as parent:
         try:
             wait_for((tmp_path / "busy").exists)
-            workers = psutil.Process(parent.pid).children()
+            workers = psutil.Process(parent.pid).children(recursive=True)
             with pytest.raises(mt.CacheError, match="another build is writing"):
                 build(samples, out)
         finally:
@@ -82,25 +82,15 @@ def test_workers_match_one_process_and_die_with_their_parent(samples, out, tmp_p
         except psutil.NoSuchProcess:
             return True
 
-    assert len(workers) == 2
+    assert len(workers) >= 2
     wait_for(lambda: all(map(dead, workers)), 10)
     assert build(samples, out, workers=2).photos_made < 12
     build(samples, tmp_path / "alone")
     assert files(out) == files(tmp_path / "alone")
 
 
-def test_a_dead_worker_is_an_error_not_a_hang(samples, out, monkeypatch):
-    psutil = pytest.importorskip("psutil")
-    others = set(psutil.Process().children())
-
-    def kill_workers_then_send(job, pickled=local._pickled):
-        for worker in set(psutil.Process().children()) - others:
-            worker.kill()
-            # Once it is quite dead, the job stays unsent, and closing the pipe fails as well.
-            wait_for(lambda worker=worker: worker.status() == psutil.STATUS_ZOMBIE, 10)
-        return pickled(job)
-
-    monkeypatch.setattr(local, "_pickled", kill_workers_then_send)
+def test_a_dead_worker_is_an_error_not_a_hang(samples, out):
+    samples[-1] = replace(samples[-1], image_path=Fatal())
     with pytest.raises(mt.CacheError, match="a worker process died"):
         build(samples, out, workers=2)
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mt_labels as mt
-from mt_labels.formats import find_labels
+from mt_labels.formats.near_photo import find_labels
 
 SAVED = {
     "clean": lambda name, text: (name, text),

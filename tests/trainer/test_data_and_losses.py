@@ -11,8 +11,8 @@ import mt_labels as mt
 from mt_labels import trainer
 from mt_labels.augmentation import Augmentation
 from mt_labels.trainer import data as module
+from mt_labels.trainer.pixel_weights import pixel_weights
 from mt_labels.trainer.validation import split_photos
-from mt_labels.trainer.weights import pixel_weights
 
 
 def test_without_geometry_the_cached_targets_are_used(cache, monkeypatch):

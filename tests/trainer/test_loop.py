@@ -37,7 +37,7 @@ def test_a_resumed_run_matches_an_unbroken_one(model, cache, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         trainer.train(cache, tmp_path / "broken", config, device="cpu", progress=kill)
-    assert trainer.train(cache, tmp_path / "broken", config, device="cpu")["resumed_at"] == 3
+    assert trainer.train(cache, tmp_path / "broken", config, device="cpu").resumed_at == 3
     torch.testing.assert_close(
         weights(tmp_path / "broken"), weights(tmp_path / "whole"), rtol=0, atol=0
     )
@@ -67,7 +67,7 @@ def test_the_command_with_an_ablation(cli, cache):
     assert {key for key in row if "loss" in key} == {"loss_center", "loss_pmd", "loss_total"}
     assert "<polyline" in Path("run/loss.svg").read_text()
     card = trainer.load_detector("run").card
-    assert (card.config.mu, card.config.short_side) == (0.5, 192)
+    assert (card.config["mu"], card.config["short_side"]) == (0.5, 192)
     assert "already finished" in cli(*arguments).out
     assert "seed=0, not 1" in cli(*arguments, "--seed", 1).err
 

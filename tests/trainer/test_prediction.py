@@ -11,8 +11,8 @@ from tiny import tiny
 
 import mt_labels as mt
 from mt_labels import trainer
-from mt_labels.images import resize
-from mt_labels.trainer.card import Card
+from mt_labels.inference.card import Card
+from mt_labels.io.images import resize
 
 
 def assert_same(first, second, pixels):

@@ -8,7 +8,7 @@ from tiny import tiny
 
 import mt_labels as mt
 from mt_labels import trainer
-from mt_labels.trainer import fusion
+from mt_labels.trainer.textfusenet import fusion
 
 
 def boxes(*rows):

@@ -1,0 +1,1 @@
+"""One module a format, and the rules that they share."""

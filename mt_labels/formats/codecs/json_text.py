@@ -1,0 +1,46 @@
+"""Numbers and JSON as the writers spell them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mt_labels.arrays import Floats
+from mt_labels.formats.record import IGNORE_TEXT
+from mt_labels.results import plain
+from mt_labels.sample import Sample
+
+to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=plain).encode
+
+
+def flat(polygon: Floats) -> list[float]:
+    """x, y, x, y, ... with whole numbers as integers, which older scripts insist on."""
+    return [int(value) if value.is_integer() else value for value in polygon.ravel().tolist()]
+
+
+def pairs(polygon: Floats) -> list[list[float]]:
+    return [
+        [int(x) if x.is_integer() else x, int(y) if y.is_integer() else y]
+        for x, y in polygon.tolist()
+    ]
+
+
+def bounds(values: list[float]) -> list[float]:
+    """x0, y0, x1, y1 of flat coordinates."""
+    xs, ys = values[::2] or [0], values[1::2] or [0]
+    return [min(xs), min(ys), max(xs), max(ys)]
+
+
+def size_fields(sample: Sample) -> dict[str, int]:
+    return {"height": sample.size[0], "width": sample.size[1]} if sample.size else {}
+
+
+def text_or_mark(sample: Sample, index: int) -> str:
+    return IGNORE_TEXT if sample.ignore[index] else sample.texts[index]
+
+
+def json_list(items: Iterable[Any]) -> Iterator[str]:
+    """A JSON list with one item a line, so that findings can point at a line."""
+    yield "["
+    for index, item in enumerate(items):
+        yield (",\n" if index else "\n") + to_json(item)
+    yield "\n]"

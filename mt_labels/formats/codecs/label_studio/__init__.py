@@ -1,0 +1,8 @@
+"""Label Studio's JSON and JSON-MIN: percent of the photo's size; a box turns about its corner."""
+
+from mt_labels.formats.record import Format
+
+from .read import read, recognise
+from .write import WRITER
+
+FORMAT = Format(recognise, read, WRITER, upright=True)

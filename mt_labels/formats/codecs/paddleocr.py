@@ -1,0 +1,90 @@
+"""PaddleOCR and PPOCRLabel: a photo's path, a tab and a JSON list, one photo a line."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from mt_labels.formats.label_file import LabelFile, Unreadable, parse_json
+from mt_labels.formats.record import EVERYTHING, Format, Record, WholeSet, Writer, each_file
+from mt_labels.io.files import PHOTO_SUFFIXES
+from mt_labels.sample import Sample
+
+from . import rules
+from .json_text import pairs, text_or_mark, to_json
+
+_READ_KEYS = ("points", "difficult", "key_cls", "label")
+_PHOTO = "|".join(map(re.escape, PHOTO_SUFFIXES))
+_START = re.compile(rf'([^\t"]+(?=\t)|[^\t"]+?(?:{_PHOTO}))[\s,;]*(?=\[\s*(?:[{{\[\]]|$))', re.I)
+_END = re.compile(r"(?:\}\s*|\[\s*|\]\s*\]\s*)\]$")
+
+
+def read(file: LabelFile) -> Iterator[Record]:
+    for number, entry in _entries(file):
+        match = _START.match(entry)
+        record = Record(file, match[1].strip() if match else entry.split()[0][:80])
+        with record.at(number):
+            if not match:
+                raise Unreadable(
+                    f"expected a photo's path, a tab and a JSON list, found {entry!r:.90}; "
+                    "fix or remove the line"
+                )
+            for item in parse_json(entry[match.end() :], number):
+                fields = {"points": item} if isinstance(item, list) else item
+                # Sets without transcriptions have the class number 0 in their place.
+                text = fields.get("transcription") or ""
+                mark = "*" if text == "*" else rules.mark_in(fields)
+                record.add(
+                    fields["points"],
+                    text,
+                    mark,
+                    fields.get("score"),
+                    class_name=_class_in(fields),
+                    attributes=rules.attributes_in(fields, _READ_KEYS, "paddleocr"),
+                    model_labelled=rules.model_made(fields),
+                )
+        yield record
+
+
+def _class_in(fields: Mapping[str, Any]) -> str:
+    """PPOCRLabel's key, or PaddleOCR's own. The former is "None" where nobody chose one."""
+    name = str(fields.get("key_cls") or fields.get("label") or "")
+    return "" if name == "None" else name
+
+
+def _entries(file: LabelFile) -> Iterator[tuple[int, str]]:
+    """Each line, joined with those that an editor wrapped it over."""
+    first = 0
+    parts: list[str] = []
+    for number, line in file.lines():
+        if parts and (
+            _START.match(line) or _END.search(parts[-1][-40:]) or not _START.match(parts[0])
+        ):
+            yield first, "\n".join(parts)
+            parts = []
+        first = first if parts else number
+        parts.append(line)
+    if parts:
+        yield first, "\n".join(parts)
+
+
+def dump(samples: Sequence[Sample], photos: Sequence[str], whole: WholeSet) -> Iterator[str]:
+    for sample, photo in zip(samples, photos, strict=True):
+        items = [
+            {
+                "transcription": text_or_mark(sample, i),
+                "points": pairs(polygon),
+                "difficult": bool(sample.ignore[i]),
+                **({"key_cls": sample.classes[i]} if sample.classes[i] else {}),
+                **rules.instance_fields(sample, i, "paddleocr"),
+            }
+            for i, polygon in enumerate(sample.polygons)
+        ]
+        yield f"{photo}\t{to_json(items)}\n"
+
+
+FORMAT = Format(
+    lambda file: any(map(_START.match, file.first_lines)) and file.suffix not in (".json", ".xml"),
+    each_file(read),
+    Writer("Label.txt", dump, EVERYTHING - {"characters", "ignored texts"}),
+    upright=True,
+)

@@ -1,0 +1,1 @@
+"""Which files of a source are labels, in which format, and of which photos."""

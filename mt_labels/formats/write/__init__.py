@@ -1,0 +1,1 @@
+"""From samples to a folder of another tool's files."""

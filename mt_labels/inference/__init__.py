@@ -1,0 +1,1 @@
+"""From a model's output to polygons. Nothing here needs torch."""

@@ -1,0 +1,1 @@
+"""Compiling, memory, worker processes and progress. Nothing here knows of labels."""

@@ -1,0 +1,105 @@
+"""The kernels of PSENet and PAN (Wang et al., 2019), which DB's shrink map is too.
+
+All three shrink a polygon of area A and perimeter L by A (1 - r^2) / L, for a ratio r.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mt_labels.arrays import Array, Floats, Ints, Polygons, Size
+from mt_labels.errors import InputError
+from mt_labels.geometry.fill import checked_size, paint, spans_clockwise, spans_inside
+from mt_labels.geometry.offset import ROUND, offset_ring
+from mt_labels.geometry.rings import bounds, clockwise, lies_within, perimeter, signed_area
+from mt_labels.outcome import FIRST_IGNORED, Outcome
+from mt_labels.results import Result
+from mt_labels.runtime.jit import kernel, variable
+
+from .prepare import Instances, prepare
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Kernels(Result):
+    kernels: Array
+    """(R, H, W) uint8: the text shrunk by each ratio."""
+    instances: Array
+    """(H, W) int32: i + 1 in polygon i, the smaller where two overlap, and 0 elsewhere."""
+    valid_mask: Array
+    outcomes: Array
+
+
+def make_kernels(
+    polygons: Polygons,
+    size: Size,
+    ignore: ArrayLike | None = None,
+    *,
+    ratios: Sequence[float] = (1.0, 0.7),
+) -> Kernels:
+    """PAN's text and kernel masks; for PSENet pass ``ratios=np.linspace(1, 0.4, 7)``."""
+    size, instances = checked_size(size), prepare(polygons, ignore)
+    numbers = np.zeros(size, np.int32)
+    kernels, valid = draw_kernels(instances, size, ratios, 0.0, numbers)
+    return Kernels(kernels, numbers, valid, instances.outcomes[: len(polygons)])
+
+
+def draw_kernels(
+    instances: Instances, size: Size, ratios: Sequence[float], min_side: float, numbers: Array
+) -> tuple[Array, Array]:
+    """(R, H, W) kernels and the valid mask. ``numbers``, unless empty, gets each instance's."""
+    if not 1 <= len(ratios) <= 32 or not all(0 < ratio <= 1 for ratio in ratios):
+        raise InputError(f"need 1 to 32 shrink ratios, each with 0 < ratio <= 1, not {ratios}")
+    kernels, valid = np.zeros((len(ratios), *size), np.uint8), np.ones(size, np.uint8)
+    points, offsets, areas, outcomes = instances
+    order = (-areas).argsort(kind="stable")
+    shares = np.array(ratios, np.float64)
+    _paint_kernels(
+        points, offsets, order, outcomes, shares, float(min_side), kernels, numbers, valid
+    )
+    return kernels, valid
+
+
+@kernel
+def shrink_distance(ring: Floats, ratio: float) -> float:
+    return abs(signed_area(ring)) * (1 - ratio * ratio) / perimeter(ring)
+
+
+@kernel
+def _paint_kernels(
+    points: Floats,
+    offsets: Ints,
+    order: Ints,
+    outcomes: Array,
+    ratios: Floats,
+    min_side: float,
+    kernels: Array,
+    numbers: Array,
+    valid: Array,
+) -> None:
+    size, one, smallest = valid.shape, variable(1), ratios.argmin()
+    for i in order:
+        ring = points[offsets[i] : offsets[i + 1]]
+        if outcomes[i] < FIRST_IGNORED:
+            left, top, right, bottom = bounds(ring)
+            if min(right - left, bottom - top) < min_side:
+                outcomes[i] = Outcome.TOO_THIN.value
+        for step in range(len(ratios)):  # The smallest kernel first: without it, none is drawn.
+            if outcomes[i] >= FIRST_IGNORED:
+                break
+            k = (smallest + step) % len(ratios)
+            inner = offset_ring(clockwise(ring), -shrink_distance(ring, ratios[k]), ROUND)
+            spans = spans_clockwise(inner, size)
+            paint(kernels[k], spans, one)
+            if not len(spans):
+                whole = lies_within(ring, size)
+                outcomes[i] = Outcome.TOO_THIN.value if whole else Outcome.OUTSIDE.value
+        if outcomes[i] >= FIRST_IGNORED:
+            paint(valid, spans_inside(ring, size), variable(0))
+    for i in order:
+        if outcomes[i] < FIRST_IGNORED:
+            spans = spans_inside(points[offsets[i] : offsets[i + 1]], size)
+            paint(valid, spans, one)
+            if numbers.size:
+                paint(numbers, spans, i + 1)

@@ -1,0 +1,1 @@
+"""The MT network and its losses."""

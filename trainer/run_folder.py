@@ -1,0 +1,46 @@
+"""A run's folder, and the caches that it trains on."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mt_labels.build import build_cache
+from mt_labels.cache import Cache, is_cache, open_cache
+from mt_labels.errors import InputError
+from mt_labels.io.output import hold, is_empty
+from mt_labels.sources import Reading, Source
+
+from .checkpoints import CHECKPOINT
+from .config import Config
+from .devices import wait_for_all
+
+_OWN_CACHE = "cache.zarr"
+
+
+@contextmanager
+def claim_run(run: Path) -> Iterator[None]:
+    """Hold the run's folder, which must be new, empty or a run of ours."""
+    begun = run.is_dir() and all(p.name == _OWN_CACHE or p.name[0] == "." for p in run.iterdir())
+    if not (is_empty(run) or begun or (run / CHECKPOINT).exists()):
+        raise InputError(f"{run} exists and holds no run to resume; give --out a new folder")
+    with hold(run, InputError(f"another process is training into {run}")):
+        yield
+
+
+def open_caches(
+    source: Source, run: Path, config: Config, builds: bool, reading: Reading
+) -> list[Cache]:
+    """Caches are used as they are. Anything else is built into the run, by whoever ``builds``."""
+    given: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
+    ready = (
+        isinstance(s, Cache) or (isinstance(s, str | os.PathLike) and is_cache(s)) for s in given
+    )
+    narrowed = any(reading.get(key) for key in ("split", "classes", "only", "update"))
+    if given and all(ready) and not narrowed:
+        return [each if isinstance(each, Cache) else open_cache(each) for each in given]
+    if builds:
+        build_cache(source, run / _OWN_CACHE, short_side=config.short_side, mu=config.mu, **reading)
+    wait_for_all()
+    return [open_cache(run / _OWN_CACHE)]

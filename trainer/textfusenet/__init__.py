@@ -1,0 +1,1 @@
+"""TextFuseNet: its network, its fusion and its training samples."""
