@@ -70,6 +70,14 @@ def _reading(
             metavar="SOURCE", help="Corrections: their labels replace those of the same photos."
         ),
     ] = None,
+    unit: Annotated[str, Option(help="word or line, where labels have both.")] = "word",
+    split_of: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FOLDER=SPLIT",
+            help="Say which split a folder or label file is; may be repeated.",
+        ),
+    ] = None,
     root: Annotated[Path | None, Option(help="The benchmark's own folder.")] = None,
     images: Annotated[
         Path | None,
@@ -89,11 +97,14 @@ def _reading(
 def reads_labels(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command the options of the one way in, which reach it as its ``**reading``."""
     *own, _ = signature(command).parameters.values()
-    parameters = [*own, *signature(_reading).parameters.values()]
+    shared = signature(_reading).parameters.values()
+    parameters = [*own, *(each for each in shared if each.name not in {p.name for p in own})]
 
     @wraps(command)
     def run(**options: Any) -> None:
-        command(**options | {"update": options["update"] or None})
+        pairs = (each.rpartition("=") for each in options["split_of"] or ())
+        split_of = {name: split for name, _, split in pairs}
+        command(**options | {"update": options["update"] or None, "split_of": split_of or None})
 
     vars(run)["__signature__"] = signature(command).replace(parameters=parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -16,6 +16,7 @@ from mt_labels.io.files import StrPath
 from mt_labels.limits import MAX_PIXELS, check_settings
 from mt_labels.runtime.progress import Progress
 from mt_labels.sources import Reading, Source, read_leniently
+from mt_labels.sources.assign import require_splits
 from mt_labels.splits import split_validation
 
 
@@ -51,6 +52,7 @@ def build_cache(
         raise InputError(f"workers must be at least 1, not {workers}")
     data = read_leniently(source, reading)
     require_text(data)
+    require_splits(data)
     settings = settings_for(data, short_side=short_side, mu=mu, stride=stride)
     if val_share is not None:
         data = replace(data, samples=split_validation(data, val_share, seed))

@@ -16,6 +16,7 @@ from mt_labels.phrases import some
 from mt_labels.results import Result
 from mt_labels.runtime.progress import Progress
 from mt_labels.sources import Selection, Source, read_dataset
+from mt_labels.sources.assign import require_splits
 from mt_labels.splits import split_validation
 
 
@@ -84,6 +85,7 @@ def write_dataset(
     target, dataset = FORMATS[format], read_dataset(source, **reading)
     assert target.writer
     if val_share:
+        require_splits(dataset)
         dataset = replace(dataset, samples=split_validation(dataset, val_share, seed))
     one_file = not target.per_photo and out.suffix.lower() == Path(target.writer.file).suffix
     file = out.name if one_file and not out.is_dir() else None

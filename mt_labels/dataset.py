@@ -34,6 +34,8 @@ class Dataset(Result, Sequence[Sample]):
     """The defaults for a build that the source brings: a benchmark's size, or a cache's own."""
     classes_chosen: bool = False
     """Whether someone has said that all the classes here are text."""
+    guessed_splits: Sequence[str] = ()
+    """Folders such as ``blood_test``, whose split rests on one word of an ordinary name."""
 
     def __len__(self) -> int:
         return len(self.samples)

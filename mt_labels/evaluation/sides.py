@@ -27,7 +27,14 @@ def read_detections(
 ) -> list[Sample]:
     encoding, split = reading.get("encoding", "utf-8-sig"), reading.get("split")
     try:
-        found = read_dataset(source, format, encoding=encoding, detections=True, truth=truth)
+        found = read_dataset(
+            source,
+            format,
+            encoding=encoding,
+            unit=reading.get("unit", "word"),
+            detections=True,
+            truth=truth,
+        )
     except LabelError as error:
         raise LabelError(error.problems, _REMEDY) from None
     if classes := reading.get("classes"):

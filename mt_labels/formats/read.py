@@ -13,6 +13,7 @@ from mt_labels.names import LABEL_SUFFIXES
 from mt_labels.pairing import NameIndex
 from mt_labels.phrases import counted, some
 from mt_labels.sample import OnDemand, Sample
+from mt_labels.split_names import guessed_splits
 
 from .discovery.benchmarks import benchmark_in, locate, not_found, settings_of
 from .discovery.merge import give_names, join_records
@@ -30,6 +31,7 @@ def read_labels(
     root: StrPath | None = None,
     images: StrPath | None = None,
     encoding: str = "utf-8-sig",
+    unit: str = "word",
     detections: bool = False,
     truth: Sequence[Sample] = (),
 ) -> Dataset:
@@ -39,7 +41,7 @@ def read_labels(
     """
     place, benchmark = locate(path, root)
     format = format and format_name(format)
-    scan = Scan(place, format, encoding, Options(detections, truth=truth))
+    scan = Scan(place, format, encoding, Options(detections, truth=truth, unit=unit))
     if not scan.records and not scan.formats:
         raise not_found(benchmark, str(place.absolute())) if benchmark else _no_labels(scan, format)
     # Detections lie on the truth's photos. A namesake nearby would only lend a wrong size.
@@ -67,6 +69,7 @@ def read_labels(
         _notes(good, scan.outputs),
         joined_attributes(filter(None, about.values())),
         settings_of(benchmark),
+        guessed_splits=guessed_splits({record.split_from for record in good if record.split}),
     )
 
 
@@ -85,7 +88,8 @@ def _no_labels(scan: Scan, format: str | None) -> InputError:
 def _notes(records: Sequence[Record], outputs: Sequence[str]) -> list[str]:
     origins = Counter((record.split, record.split_from) for record in records if record.split)
     notes = [
-        f"split {split}: {counted(count, 'photo')}, by {origin}"
+        f"split {split}: {counted(count, 'photo')}, by "
+        f"{f'the name {origin}' if origin else 'the labels'}"
         for (split, origin), count in origins.items()
     ]
     photos = defaultdict(list)

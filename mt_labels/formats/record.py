@@ -19,6 +19,7 @@ from mt_labels.limits import MAX_COORDINATE, MAX_INSTANCES, MAX_PIXELS, MAX_VERT
 from mt_labels.sample import Attributes, Characters, Sample, lazy_polygons
 
 from .label_file import LabelFile, Unreadable
+from .writer import Writer
 
 IGNORE_TEXT = "###"
 _LISTS = (list, tuple)
@@ -32,38 +33,10 @@ class Options:
     neighbours: Sequence[LabelFile] = ()
     """The rest of the set, when only one of its files is read."""
     truth: Sequence[Sample] = ()
+    unit: str = "word"
+    """Or ``line``, for the formats that have both."""
     has_photo: Callable[[str], bool] = lambda stem: False
     """Whether the source has a photo with this stem."""
-
-
-@dataclass(frozen=True)
-class WholeSet:
-    """What a writer must know of all the splits, so that their files agree."""
-
-    classes: Sequence[str]
-    """In order of first use. The empty one is among them if an instance has no class."""
-    characters: bool
-    attributes: Attributes
-
-
-EVERYTHING = frozenset(
-    {"texts", "ignored", "ignored texts", "line breaks", "scores", "characters"}
-    | {"classes", "attributes", "model-labelled"}
-)
-"""All that a format may hold."""
-
-
-@dataclass(frozen=True)
-class Writer:
-    file: str
-    """The file's name. With ``{name}`` in it there is one file a photo."""
-    dump: Callable[[Sequence[Sample], Sequence[str], WholeSet], Iterable[str]]
-    """Samples, and their photos' paths from the file's folder, to the pieces of the file."""
-    holds: frozenset[str]
-    """Of `EVERYTHING`."""
-    wants_size: bool = False
-    quads: bool = False
-    """Whether other polygons become the smallest rectangle around them."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +114,8 @@ class Record:
         """Whatever else the file says of the photo."""
         self.set_attributes: Attributes | None = None
         """Whatever else it says of all its photos."""
-        self.split_from = "the labels"
+        self.split_from = ""
+        """The file or folder whose name gave the split, unless the labels did."""
         self.notes: tuple[str, ...] = ()
 
     def at(self, line: int | None) -> "Record":

@@ -52,6 +52,9 @@ FORMATS: dict[str, Format] = {
     "mlt": icdar.MLT,
     "ctw1500": icdar.CTW,
     "ctw1500-2017": icdar.CTW_2017,
+    # Read as one of the above, but written in a way of their own.
+    "ppocrlabel": paddleocr.PPOCRLABEL,
+    "rrc": icdar.RRC,
 }
 _ALIASES = {
     "abcnet": "coco",
@@ -60,7 +63,6 @@ _ALIASES = {
     "labelstudio": "label-studio",
     "paddle": "paddleocr",
     "ppocr": "paddleocr",
-    "ppocrlabel": "paddleocr",
     "textfusenet": "coco",
     "x-anylabeling": "labelme",
     "yolo-obb": "yolo",

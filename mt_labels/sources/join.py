@@ -11,6 +11,7 @@ from mt_labels.matching import instance_changes
 from mt_labels.names import stem_of
 from mt_labels.phrases import counted, some
 from mt_labels.sample import Sample
+from mt_labels.split_names import guessed_splits
 
 from .same_photo import PhotoFinder, still_unlabelled
 
@@ -53,6 +54,7 @@ def join(parts: Sequence[Dataset], paths: Sequence[str]) -> Dataset:
         joined_attributes(part.attributes for part in parts),
         {k: v for k, v in settings[0].items() if all(each.get(k) == v for each in settings)},
         all(part.classes_chosen for part in parts),
+        guessed_splits(name for part in parts for name in part.guessed_splits),
     )
 
 

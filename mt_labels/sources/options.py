@@ -1,6 +1,6 @@
 """What every function that takes labels takes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from mt_labels.io.files import StrPath
@@ -21,6 +21,8 @@ class Selection(TypedDict, total=False):
     images: StrPath | None
     encoding: str
     skip_bad: bool
+    unit: str
+    split_of: Mapping[str, str] | None
     classes: str | Iterable[str] | None
     only: Only | None
     update: Source | None

@@ -27,7 +27,7 @@ def read_photos(source: Source, reading: Reading) -> Dataset:
     """
     given: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     about_labels = any(
-        reading.get(key) for key in reading.keys() - {"only", "encoding", "skip_bad"}
+        reading.get(key) for key in reading.keys() - {"only", "encoding", "skip_bad", "unit"}
     )
     if not about_labels and all(map(_holds_photos, given)):
         files = named_files(given, PHOTO_SUFFIXES, "photos")

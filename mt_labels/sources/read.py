@@ -1,7 +1,7 @@
 """From whatever a user has to a `Dataset`."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -16,6 +16,7 @@ from mt_labels.io.files import StrPath
 from mt_labels.names import split_named
 from mt_labels.sample import Sample
 
+from .assign import assign_splits
 from .cached import from_cache
 from .join import join
 from .options import Only, Reading, Source
@@ -32,6 +33,8 @@ def read_dataset(
     images: StrPath | None = None,
     encoding: str = "utf-8-sig",
     skip_bad: bool = False,
+    unit: str = "word",
+    split_of: Mapping[str, str] | None = None,
     classes: str | Iterable[str] | None = None,
     only: Only | None = None,
     update: Source | None = None,
@@ -48,6 +51,9 @@ def read_dataset(
         images: A folder or zip with the photos, if they are not in or around the source.
         skip_bad: Leave out photos with unusable labels and list them in ``problems``, instead
             of raising `LabelError`. A missing photo is no problem: its ``image_path`` is None.
+        unit: ``word`` or ``line``, where a format has both.
+        split_of: The split of the photos in a folder or label file, by its name. It overrules
+            what names suggest. ``*`` stands for all photos that have none.
         classes: Only these classes are text. ``"all"`` says that all are.
         only: Only the photos with these names, or those that a result flags.
         update: Corrections. Their labels replace those of the same photos, in the order given.
@@ -57,21 +63,34 @@ def read_dataset(
             by which COCO results name them.
     """
     split = split and (split_named(split) or split)
+    if unit not in ("word", "line"):
+        raise InputError(f"the unit must be word or line, not {unit!r}")
     given = _listed(source)
     # Corrections and lists of names must see every split, or they would take a namesake.
-    early_split = split if len(given) == 1 and update is None and only is None else None
+    early_split = (
+        split if len(given) == 1 and update is None and only is None and not split_of else None
+    )
 
     def opened(each: Any) -> Dataset:
         if isinstance(each, Dataset):
             return each
         if not isinstance(each, str | os.PathLike) or (root is None and is_cache(each)):
             return from_cache(each, early_split, images)
-        options: dict[str, Any] = {"root": root, "images": images, "encoding": encoding}
+        options: dict[str, Any] = {
+            "root": root,
+            "images": images,
+            "encoding": encoding,
+            "unit": unit,
+        }
         return read_labels(each, format, early_split, detections=detections, truth=truth, **options)
 
     data = join(list(map(opened, given)), [_title(each) for each in given])
+    if split_of:
+        data = assign_splits(data, split_of)
     for fixes in [] if update is None else _listed(update):
-        data = updated(data, read_dataset(fixes, encoding=encoding, skip_bad=True, truth=data))
+        data = updated(
+            data, read_dataset(fixes, encoding=encoding, unit=unit, skip_bad=True, truth=data)
+        )
     if only is not None:
         data = only_named(data, only, encoding)
     if split is not None:

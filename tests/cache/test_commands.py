@@ -165,7 +165,7 @@ def test_bad_sources_of_maps(cli, tmp_path, source):
         (["a.png"], "colour"),
         (["a.png", "a.npy"], "two maps of a"),
         (["absent"], "no such"),
-        ([source], "neither a cache"),
+        ([source], "no maps"),
         (["a.npy", "--to", "pdf"], "cannot write the format"),
     ]:
         result = cli("reconstruct", *arguments)

@@ -79,9 +79,9 @@ def test_labels_come_back_exactly_without_the_photos(samples, out, tmp_path, wor
     )
     assert None not in plain(awkward).values(), "a new field of Sample must be stored too"
     negative = mt.Sample(
-        "empty", [], image_path=samples[1].image_path, size=(60, 90), orientation=1
+        "empty", [], split="val", image_path=samples[1].image_path, size=(60, 90), orientation=1
     )
-    summary = build([awkward, negative, *samples[2:]], out, workers=workers)
+    summary = build([awkward, negative, *samples[2:]], out, workers=workers, classes="all")
     shutil.rmtree(tmp_path / "photos")
     cache = mt.open_cache(out)
     assert plain([cache.labels(0), cache.labels(1)]) == plain([awkward, negative])

@@ -13,7 +13,7 @@ from mt_labels.classes import is_plain
 from mt_labels.formats.codecs import rules
 from mt_labels.formats.codecs.json_text import bounds, flat, json_list, size_fields, to_json
 from mt_labels.formats.codecs.parts import PART_KEYS, saved_shapes
-from mt_labels.formats.record import EVERYTHING, WholeSet, Writer
+from mt_labels.formats.writer import EVERYTHING, WholeSet, Writer
 from mt_labels.sample import Attributes, Sample
 
 from .annotation import OTHER_CHARACTERS, shape_in

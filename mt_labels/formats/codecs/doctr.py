@@ -11,7 +11,8 @@ import numpy as np
 from mt_labels.arrays import Floats
 from mt_labels.classes import is_plain
 from mt_labels.formats.label_file import LINE, LabelFile
-from mt_labels.formats.record import Format, Record, WholeSet, Writer, coordinates, each_file
+from mt_labels.formats.record import Format, Record, coordinates, each_file
+from mt_labels.formats.writer import WholeSet, Writer
 from mt_labels.io.files import READ_ERRORS
 from mt_labels.sample import Sample
 

@@ -10,16 +10,8 @@ import numpy as np
 
 from mt_labels.classes import is_plain, means_ignore
 from mt_labels.formats.label_file import LINE, LabelFile, Unreadable
-from mt_labels.formats.record import (
-    EVERYTHING,
-    IGNORE_TEXT,
-    Format,
-    Options,
-    Record,
-    WholeSet,
-    Writer,
-    coordinates,
-)
+from mt_labels.formats.record import IGNORE_TEXT, Format, Options, Record, coordinates
+from mt_labels.formats.writer import EVERYTHING, WholeSet, Writer
 from mt_labels.limits import MAX_PIXELS
 from mt_labels.sample import Sample
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from mt_labels.classes import is_plain
 from mt_labels.formats.coco.annotation import add_word, parse_annotation
 from mt_labels.formats.label_file import LINE, LabelFile, parse_json
-from mt_labels.formats.record import EVERYTHING, Format, Record, WholeSet, Writer, each_file
+from mt_labels.formats.record import Format, Record, each_file
+from mt_labels.formats.writer import EVERYTHING, WholeSet, Writer
 from mt_labels.sample import Sample
 
 from . import rules

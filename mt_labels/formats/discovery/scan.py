@@ -180,7 +180,7 @@ def _settle(record: Record, top: str) -> None:
 
 
 def _split_by_name(record: Record, name: str) -> None:
-    record.split, record.split_from = split_named(name), f"the name {name}"
+    record.split, record.split_from = split_named(name), name
 
 
 def _absolute(path: str | os.PathLike[str]) -> str:

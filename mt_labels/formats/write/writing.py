@@ -13,8 +13,9 @@ import numpy as np
 from mt_labels.arrays import Floats
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
-from mt_labels.formats.record import Format, WholeSet, collector_paused
+from mt_labels.formats.record import Format, collector_paused
 from mt_labels.formats.registry import FORMATS
+from mt_labels.formats.writer import WholeSet
 from mt_labels.frames import map_polygons, reframe, with_header
 from mt_labels.io.files import PHOTO_SUFFIXES, READ_ERRORS, File, shown
 from mt_labels.io.output import Draft

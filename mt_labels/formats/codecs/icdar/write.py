@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mt_labels.formats.codecs.json_text import flat, text_or_mark
-from mt_labels.formats.record import WholeSet, Writer
+from mt_labels.formats.writer import WholeSet, Writer
 from mt_labels.sample import Sample
 
 from .layout import CTW_PREFIX, SCRIPT

@@ -11,7 +11,7 @@ from mt_labels.classes import is_plain, means_ignore
 from mt_labels.errors import InputError
 from mt_labels.formats.codecs import rules
 from mt_labels.formats.codecs.json_text import json_list, text_or_mark
-from mt_labels.formats.record import EVERYTHING, WholeSet, Writer
+from mt_labels.formats.writer import EVERYTHING, WholeSet, Writer
 from mt_labels.sample import Sample
 
 from .regions import NAME, shape_type, to_value

@@ -1,16 +1,13 @@
-"""PaddleOCR and PPOCRLabel: a photo's path, a tab and a JSON list, one photo a line."""
+"""PaddleOCR's lines as records."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from mt_labels.formats.codecs import rules
 from mt_labels.formats.label_file import LabelFile, Unreadable, parse_json
-from mt_labels.formats.record import EVERYTHING, Format, Record, WholeSet, Writer, each_file
+from mt_labels.formats.record import Options, Record, each_file
 from mt_labels.io.files import PHOTO_SUFFIXES
-from mt_labels.sample import Sample
-
-from . import rules
-from .json_text import pairs, text_or_mark, to_json
 
 _READ_KEYS = ("points", "difficult", "key_cls", "label")
 _PHOTO = "|".join(map(re.escape, PHOTO_SUFFIXES))
@@ -18,7 +15,15 @@ _START = re.compile(rf'([^\t"]+(?=\t)|[^\t"]+?(?:{_PHOTO}))[\s,;]*(?=\[\s*(?:[{{
 _END = re.compile(r"(?:\}\s*|\[\s*|\]\s*\]\s*)\]$")
 
 
-def read(file: LabelFile) -> Iterator[Record]:
+def recognise(file: LabelFile) -> bool:
+    return any(map(_START.match, file.first_lines)) and file.suffix not in (".json", ".xml")
+
+
+def read(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
+    return each_file(_read_one)(files, options)
+
+
+def _read_one(file: LabelFile) -> Iterator[Record]:
     for number, entry in _entries(file):
         match = _START.match(entry)
         record = Record(file, match[1].strip() if match else entry.split()[0][:80])
@@ -65,26 +70,3 @@ def _entries(file: LabelFile) -> Iterator[tuple[int, str]]:
         parts.append(line)
     if parts:
         yield first, "\n".join(parts)
-
-
-def dump(samples: Sequence[Sample], photos: Sequence[str], whole: WholeSet) -> Iterator[str]:
-    for sample, photo in zip(samples, photos, strict=True):
-        items = [
-            {
-                "transcription": text_or_mark(sample, i),
-                "points": pairs(polygon),
-                "difficult": bool(sample.ignore[i]),
-                **({"key_cls": sample.classes[i]} if sample.classes[i] else {}),
-                **rules.instance_fields(sample, i, "paddleocr"),
-            }
-            for i, polygon in enumerate(sample.polygons)
-        ]
-        yield f"{photo}\t{to_json(items)}\n"
-
-
-FORMAT = Format(
-    lambda file: any(map(_START.match, file.first_lines)) and file.suffix not in (".json", ".xml"),
-    each_file(read),
-    Writer("Label.txt", dump, EVERYTHING - {"characters", "ignored texts"}),
-    upright=True,
-)

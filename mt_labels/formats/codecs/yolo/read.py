@@ -1,18 +1,21 @@
-"""YOLO: a class, then a box, turned box or polygon in shares of the photo's size, then a score."""
+"""YOLO's lines as records."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
+from mt_labels.formats.codecs.shapes import box
 from mt_labels.formats.label_file import LabelFile, Unreadable
-from mt_labels.formats.record import MALFORMED, Format, Options, Record, each_file
-
-from .shapes import box
+from mt_labels.formats.record import MALFORMED, Options, Record, each_file
 
 _START = re.compile(r"\d+(?:\.0+)?(?:[ \t]+-?(?:[01](?:\.\d*)?|\.\d+|\d\.?\d*e-\d+)(?!\S)){4}")
 _NAME_FILES = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml", "data.yml")
 _LEVELS = 3
+
+
+def recognise(file: LabelFile) -> bool:
+    return any(_START.match(line) and "." in line for line in file.first_lines)
 
 
 def read(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
@@ -58,11 +61,3 @@ def _class_names(file: LabelFile) -> Mapping[int, str]:
                 pairs = names.items() if isinstance(names, dict) else enumerate(names)
                 return {int(key): value for key, value in pairs if isinstance(value, str)}
     return {}
-
-
-FORMAT = Format(
-    lambda file: any(_START.match(line) and "." in line for line in file.first_lines),
-    read,
-    per_photo=True,
-    upright=True,
-)

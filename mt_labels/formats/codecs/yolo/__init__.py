@@ -1,0 +1,7 @@
+"""YOLO: a class, then a box, turned box or polygon in shares of the photo's size, then a score."""
+
+from mt_labels.formats.record import Format
+
+from .read import read, recognise
+
+FORMAT = Format(recognise, read, per_photo=True, upright=True)
