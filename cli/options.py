@@ -50,7 +50,12 @@ Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")
 Json = Annotated[bool, Option("--json", help="Print the report as JSON.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda. Default: a GPU if there is one.")]
 Run = Annotated[Path, Argument(help="A folder made by train, or a model file.")]
-To = Annotated[str, Option(help="coco, doctr, icdar, label-studio, labelme, mmocr or paddleocr.")]
+To = Annotated[
+    str,
+    Option(
+        help="coco, doctr, icdar, label-studio, labelme, mmocr, paddleocr, ppocrlabel, rrc or yolo."
+    ),
+]
 Rectangles = Annotated[bool, Option("--rectangles", help="Write turned rectangles, not polygons.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Write into a folder that holds other things. They are kept.")

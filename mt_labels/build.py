@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
+from mt_labels.cache import Cache
 from mt_labels.cache.manifest import Settings
 from mt_labels.cache.store import open_store
 from mt_labels.cache.summary import Summary
@@ -17,7 +18,7 @@ from mt_labels.limits import MAX_PIXELS, check_settings
 from mt_labels.runtime.progress import Progress
 from mt_labels.sources import Reading, Source, read_leniently
 from mt_labels.sources.assign import require_splits
-from mt_labels.splits import split_validation
+from mt_labels.splits import check_divisible, divide
 
 
 def build_cache(
@@ -43,7 +44,8 @@ def build_cache(
     Args:
         short_side, mu, stride: By default the source's own, if it is a cache or a benchmark, and
             else 640, 0.5 and 1.
-        val_share: About this share of the training or unsplit photos become ``val``.
+        val_share: About this share of the training or unsplit photos become ``val``, each with
+            its copies.
         workers: Local processes. By default there is one for each core.
         scheduler: Use this Dask cluster. Its workers must see the photos and ``out`` as we do.
         reading: As in `read_dataset`.
@@ -55,7 +57,7 @@ def build_cache(
     require_splits(data)
     settings = settings_for(data, short_side=short_side, mu=mu, stride=stride)
     if val_share is not None:
-        data = replace(data, samples=split_validation(data, val_share, seed))
+        check_divisible((sample.split for sample in data), val_share)
     return write_cache(
         data,
         open_store(out, storage_options),
@@ -64,7 +66,12 @@ def build_cache(
         workers=workers,
         scheduler=scheduler,
         progress=progress,
+        resplit=None if val_share is None else partial(_divided, val_share, seed),
     )
+
+
+def _divided(share: float, seed: int, cache: Cache) -> list[str | None]:
+    return divide(cache.splits, cache.prints(), share, seed)
 
 
 def settings_for(data: Dataset, **given: float | None) -> Settings:

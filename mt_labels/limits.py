@@ -7,6 +7,8 @@ MAX_VERTICES = 10_000
 MAX_INSTANCES = 100_000
 MAX_PIXELS = 250_000_000
 MAX_STRIDE = 32
+MAX_PAIRS = 4_000_000
+"""Of outlines whose bounding boxes meet, beyond 20 for each outline."""
 
 
 def check_settings(mu: float, stride: int) -> None:

@@ -9,6 +9,7 @@ from .mt.losses import dice_loss as dice_loss
 from .mt.losses import log_ratio_loss as log_ratio_loss
 from .mt.losses import mt_losses as mt_losses
 from .mt.network import MTNet as MTNet
+from .prediction import Detector as Detector
 from .prediction import load_detector as load_detector
 from .prediction import predict as predict
 from .prediction import write_predictions as write_predictions

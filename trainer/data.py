@@ -1,5 +1,6 @@
 """Training samples from caches, for our loop or anyone's."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,14 @@ from mt_labels.augmentation import PADDING, Augmentation, augment
 from mt_labels.cache import Cache, CachedSample, open_cache
 from mt_labels.errors import InputError
 from mt_labels.io.images import fit_size, rescale, resize
+from mt_labels.names import split_named
 from mt_labels.targets import make_targets
 
 from .pixel_weights import pixel_weights
+from .sides import Photo, choose_sides
 
 Item = dict[str, Any]
 Batch = dict[str, Any]
-Photo = tuple[Cache, int]
 _PADS = {"image": PADDING, "center_mask": 0, "text_mask": 0, "gap_mask": 1, "valid_mask": 0}
 
 
@@ -29,8 +31,9 @@ class TextDataset(Dataset[Item]):
     An item holds ``image`` (H, W, 3) uint8; ``center_mask``, ``gap_mask`` and ``valid_mask``; and,
     for the M centres that count, ``centers`` (M, 2), ``pmd`` (M,) and ``rays`` (M, 8).
 
-    ``photos`` is a cache or its path, of which the test split is left out, or a list of
-    (cache, index). ``short_side`` and ``mu`` default to the cache's. Where nothing moves the
+    ``photos`` is a cache or its path, or a list of (cache, index). Of a cache, only the training
+    photos are taken, without copies of its val and test photos, unless a ``split`` is named here
+    or when opening it. ``short_side`` and ``mu`` default to the cache's. Where nothing moves the
     polygons, the cached targets are used as they are. With a ``balance`` or ``separation``,
     ``valid_mask`` is multiplied by `pixel_weights`.
 
@@ -43,16 +46,17 @@ class TextDataset(Dataset[Item]):
         photos: Cache | str | Path | Sequence[Photo],
         augmentation: Augmentation | None = None,
         *,
+        split: str | None = None,
         short_side: int | None = None,
         mu: float | None = None,
         balance: float = 0.0,
         separation: float = 0.0,
     ) -> None:
-        cache = open_cache(photos) if isinstance(photos, str | Path) else photos
+        cache = open_cache(photos, split) if isinstance(photos, str | Path) else photos
         if isinstance(cache, Cache):
-            cache = [(cache, i) for i, split in enumerate(cache.splits) if split != "test"]
+            cache = _photos_of(cache, split or cache.split)
         if not cache:
-            raise InputError("there are no photos outside the test split to train on")
+            raise InputError("there are no photos to train on")
         if len(strides := {each.settings.stride for each, _ in cache}) > 1:
             raise InputError(f"the caches have strides {sorted(strides)}; build them with one")
         self.photos = cache
@@ -101,6 +105,18 @@ class TextDataset(Dataset[Item]):
         zoom = min(new) / min(old)
         image, polygons = augment(image, polygons, rng, self.augmentation, ignore=ignore, zoom=zoom)
         return image, polygons, self.augmentation.crop is not None or new != old
+
+
+def _photos_of(cache: Cache, split: str | None) -> list[Photo]:
+    split = split and (split_named(split) or split)
+    if split is not None:
+        cache = cache.select([row for row, own in enumerate(cache.splits) if own == split])
+    if split not in (None, "train") or not cache:
+        return [(cache, row) for row in range(len(cache))]
+    sides = choose_sides([cache], share=0)
+    for note in sides.notes:
+        logging.getLogger("mt_labels").warning(note)
+    return sides.train
 
 
 def collate(items: Sequence[Item]) -> Batch:

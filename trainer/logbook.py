@@ -12,14 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from mt_labels.errors import InputError
-from mt_labels.inference.card import Card
+from mt_labels.inference.card import MODEL, Card
 from mt_labels.inference.detector import Detector
 
 from . import checkpoints
 from .checkpoints import Learner, Row
 from .config import Config
-from .data import Photo
 from .devices import on_arrays
+from .sides import Photo
 from .validation import validate
 
 _LOG_STEPS = 20
@@ -45,6 +45,13 @@ class Logbook:
     def seconds(self) -> float:
         """Of training so far, over all starts."""
         return self.state["rows"][-1]["seconds"] if self.state["rows"] else 0.0
+
+    def restore_model(self) -> None:
+        """If the best model's file has been deleted, the checkpoint's weights take its place."""
+        if self.writes and self.state["best"] and not (self.run / MODEL).exists():
+            self.state["best"] = None
+            self._keep_if_best(self.state["step"])
+            checkpoints.save_checkpoint(self.run, self.learner, self.state)
 
     def record(self, step: int, rate: float, losses: dict[str, Tensor]) -> None:
         # Reading a loss would make the CPU wait for the GPU, so they are read in bulk.
@@ -88,7 +95,9 @@ class Logbook:
                 card, scores = validate(detector, self.val_photos)
         if (card.val_f_measure or 0) >= ((self.state["best"] or {}).get("val_f_measure") or 0):
             checkpoints.save_model(self.run, network, card)
-            self.state["best"] = {k: v for k, v in asdict(card).items() if k != "config"}
+            self.state["best"] = {
+                k: v for k, v in asdict(card).items() if k not in ("config", "always_across")
+            }
         return scores
 
 

@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader
 
 from mt_labels.errors import InputError
 from mt_labels.inference.card import MODEL, find_model
+from mt_labels.inference.trained_on import save_digests
 from mt_labels.io.files import StrPath
 from mt_labels.results import Result
 from mt_labels.runtime.memory import keep_freed_memory
@@ -33,7 +34,8 @@ from .data import Batch, batch_keys, collate
 from .devices import choose_device, choose_precision, process_group
 from .logbook import Logbook
 from .run_folder import claim_run, open_caches
-from .validation import fill_in, fingerprint, split_photos
+from .sides import choose_sides
+from .validation import fill_in, fingerprint, require_labels
 
 
 def learning_rate(step: int, steps: int, config: Config) -> float:
@@ -83,8 +85,10 @@ def train(
         if config.batch % world:
             raise InputError(f"a batch of {config.batch} does not divide among {world} processes")
         caches = open_caches(source, run, config, rank == 0, reading)
-        train_photos, val_photos = split_photos(caches, config.val_share)
+        sides = choose_sides(caches, config.val_share)
+        train_photos, val_photos = sides.train, sides.val
         config = fill_in(config, caches, len(train_photos))
+        require_labels(train_photos, config)
         learner, state = _start(
             run, config, fingerprint(train_photos + val_photos), init, where, dtype
         )
@@ -94,6 +98,8 @@ def train(
         first, steps = state["step"], config.steps or 0
         if rank == 0 and first == 0:
             save_checkpoint(run, learner, state)
+            digests = (cache[row].digest for cache, row in train_photos)
+            save_digests(run, digests, find_model(init) if init else None)
 
         keys = batch_keys(
             len(train_photos), config.batch, config.seed, range(first, steps), rank, world
@@ -109,6 +115,7 @@ def train(
         )
         torch.backends.cudnn.benchmark = config.crop is not None
         logbook = Logbook(run, config, learner, state, val_photos, rank == 0, log)
+        logbook.restore_model()
 
         for step, batch in enumerate(loader, first + 1):
             torch.manual_seed(config.seed * 1_000_003 + step * world + rank)
@@ -127,7 +134,9 @@ def train(
         for note in cache.summary.notes
     ]
     photos = len(train_photos), len(val_photos)
-    return Training(run / MODEL, steps, first, logbook.seconds, *photos, state["best"], notes)
+    return Training(
+        run / MODEL, steps, first, logbook.seconds, *photos, state["best"], notes + sides.notes
+    )
 
 
 def _start(

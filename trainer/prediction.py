@@ -1,6 +1,7 @@
 """A trained model, loaded and run over photos. An ONNX model needs no torch."""
 
 import hashlib
+import json
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,6 +16,7 @@ from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError, LabelError, Problem
 from mt_labels.formats.registry import format_name
 from mt_labels.formats.write.writing import label_file_names, write_labels
+from mt_labels.inference import trained_on
 from mt_labels.inference.card import find_model
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.onnx import load_onnx
@@ -23,11 +25,14 @@ from mt_labels.io.files import StrPath, shown
 from mt_labels.io.images import encode_image, read_image
 from mt_labels.io.output import Draft, output_folder
 from mt_labels.names import legal_name
+from mt_labels.phrases import some
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
 from mt_labels.sources import Reading, Source
 from mt_labels.sources.photos import read_photos
 from mt_labels.viz import draw_polygons
+
+__all__ = ["Detector", "load_detector", "predict", "write_predictions"]
 
 
 def load_detector(
@@ -74,7 +79,8 @@ def predict(
     read is among the ``problems``.
     """
     photos = read_photos(source, reading)
-    return _detect_all(photos, lambda _, image: detector.detect(image), upright, progress)
+    found = _detect_all(photos, lambda _, image: detector.detect(image), upright, progress)
+    return _with_caveat(found, detector)
 
 
 def write_predictions(
@@ -109,10 +115,25 @@ def write_predictions(
         found = _detect_all(photos, _resumed(detector, draft, overlays), upright, progress)
         if found.problems and not found:
             raise LabelError(found.problems, "No photo could be read.")
+        found = _with_caveat(found, detector)
+        if seen := found.attributes.get(trained_on.KEY):
+            draft.write(trained_on.NAMES, [json.dumps(seen).encode()])
         notes = write_labels(found, draft, to, decimals=2)
     if found.problems:
         raise LabelError(found.problems, "These photos have no result; the others were written.")
     return Written.of(found, out, to, notes)
+
+
+def _with_caveat(found: Dataset, detector: Detector) -> Dataset:
+    """Marks the photos that the model has learned from, for `evaluate` to name."""
+    digests = trained_on.load_digests(detector.file)
+    photos = (
+        s for s in found if digests and s.image_path and trained_on.is_among(s.image_path, digests)
+    )
+    if not (seen := [sample.full_name for sample in photos]):
+        return found
+    note = f"the model was trained on {len(seen):,} of these photos: {some(seen)}"
+    return replace(found, notes=[*found.notes, note], attributes={trained_on.KEY: seen})
 
 
 def _resumed(

@@ -37,7 +37,7 @@ def open_caches(
     ready = (
         isinstance(s, Cache) or (isinstance(s, str | os.PathLike) and is_cache(s)) for s in given
     )
-    narrowed = any(reading.get(key) for key in ("split", "classes", "only", "update"))
+    narrowed = any(reading.get(key) for key in ("split", "split_of", "classes", "only", "update"))
     if given and all(ready) and not narrowed:
         return [each if isinstance(each, Cache) else open_cache(each) for each in given]
     if builds:

@@ -1,4 +1,4 @@
-"""Which photos train and which validate, and the score on the latter."""
+"""A run's dependence on its data, and its score on the validation photos."""
 
 import hashlib
 import math
@@ -12,40 +12,14 @@ from mt_labels.errors import InputError
 from mt_labels.evaluation import sweep
 from mt_labels.inference.card import Card
 from mt_labels.inference.detector import Detector
+from mt_labels.outcome import FIRST_IGNORED, Outcome
 from mt_labels.sample import Sample
-from mt_labels.splits import hold_out
 
 from .config import Config
-from .data import Photo
+from .sides import Photo
 
-_MOST_HELD_OUT = 500
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2)
 """For MT's masks. Of equally good ones the first wins."""
-
-
-def split_photos(caches: Sequence[Cache], share: float) -> tuple[list[Photo], list[Photo]]:
-    """Training and validation photos. The test split is in neither.
-
-    A cache's own val split is used; from any other a share is held out. The choice goes by name
-    and not by the run's seed, so that a fine-tuned model is not validated on what it has seen.
-    """
-    train: list[Photo] = []
-    val: list[Photo] = []
-    for cache in caches:
-        usable = [i for i, split in enumerate(cache.splits) if split != "test"]
-        if not usable:
-            raise InputError(f"{cache.path} holds only test photos, which are never trained on")
-        held = [cache.splits[i] == "val" for i in usable]
-        if share and len(usable) > 1 and not any(held):
-            names = [cache.names[i] for i in usable]
-            held = hold_out(names, min(share, _MOST_HELD_OUT / len(usable)), 0).tolist()
-            if len(set(held)) == 1:  # A small set can fall all on one side.
-                held = [name == min(names) for name in names]
-        for i, is_held in zip(usable, held, strict=True):
-            (val if is_held else train).append((cache, i))
-    if not train:
-        raise InputError("every photo is in the val or test split: there is nothing to train on")
-    return train, val
 
 
 def fill_in(config: Config, caches: Sequence[Cache], photos: int) -> Config:
@@ -57,6 +31,20 @@ def fill_in(config: Config, caches: Sequence[Cache], photos: int) -> Config:
                 raise InputError(f"the caches differ in {name}, {values}; add --set {name}=VALUE")
             config = replace(config, **{name: values[0]})
     return replace(config, steps=config.steps or math.ceil(config.epochs * photos / config.batch))
+
+
+def require_labels(photos: Sequence[Photo], config: Config) -> None:
+    """Refuse photos from which a model could only learn that there is no text."""
+    for cache, row in photos:
+        outcomes = cache[row].targets.outcomes
+        # What is too thin for the cache's center masks is not for another size or model.
+        other = config.model != "mt" or (config.short_side or 0) > cache.settings.short_side
+        if (outcomes < FIRST_IGNORED).any() or (other and (outcomes == Outcome.TOO_THIN).any()):
+            return
+    raise InputError(
+        f"none of the {len(photos):,} training photos has a usable label, so there is nothing to "
+        "learn; mt-labels check says why"
+    )
 
 
 def fingerprint(photos: Sequence[Photo]) -> str:

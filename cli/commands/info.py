@@ -23,7 +23,7 @@ def info(
     """Show what a cache or a label set holds, and whether a cache is whole."""
     from mt_labels.cache import is_cache
 
-    narrowed = any(reading[key] for key in ("split", "classes", "only", "update"))
+    narrowed = any(reading[key] for key in ("split", "split_of", "classes", "only", "update"))
     if verify and (narrowed or len(sources) > 1):
         raise InputError("--verify checks one whole cache; give it alone")
     [first, *others] = sources

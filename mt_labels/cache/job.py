@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -19,16 +18,16 @@ from mt_labels.io.images import Fitted, fit_photo, read_photo_bytes, rescale
 from mt_labels.runtime.pool import map_in_threads
 from mt_labels.sample import Sample, lazy_polygons
 
+from .cached_sample import CachedSample
 from .manifest import Settings
 from .parts import DamageError, Record, load_part, write_part
-from .reader import CachedSample
 from .records import TARGET_ARRAYS, encode_labels, encode_targets, split_points
 from .stand_in import CachedPhoto
 from .store import Store
 
 PHOTOS_VERSION = 2
 """Raise this when a photo would be stored differently, so that rebuilds redo the photos."""
-TARGETS_VERSION = 1
+TARGETS_VERSION = 2
 """Raise this when repair or ``make_targets`` gives other results, so that rebuilds redo them."""
 
 
@@ -64,7 +63,8 @@ class Result:
     outcomes: Counter[int] = field(default_factory=Counter)
     marks: Counter[str] = field(default_factory=Counter)
     classes: Counter[str] = field(default_factory=Counter)
-    split_masks: list[dict[str, Any]] = field(default_factory=list)
+    split_masks: list[tuple[int, int, int]] = field(default_factory=list)
+    """The photo's row, the instance, and the number of pieces."""
 
 
 class _Shelf:
@@ -221,8 +221,7 @@ def _count(result: Result, sample: Sample, labels: Record) -> None:
         if sample.ignore[row]:
             result.marks[sample.marks[row] or "ignore"] += 1
         if pieces > 1:
-            place = {"photo": sample.name, "split": sample.split, "instance": row}
-            result.split_masks.append({**place, "pieces": pieces})
+            result.split_masks.append((len(result.names) - 1, row, pieces))
 
 
 def _problem(sample: Sample, error: InputError) -> Problem:

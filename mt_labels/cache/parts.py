@@ -58,18 +58,24 @@ class Part:
         for file, checksum in self.files.items():
             _read(self.store, self.name, file, checksum)
         records: list[Record] = [{} for _ in self.index]
-        for array, (column, dtype, shape) in self.arrays.items():
-            file, spans = _chunk(array, 1 + len(shape)), self.index[:, column].tolist()
-            size = spans[-1][1] * dtype.itemsize * math.prod(shape)
-            data = self.store.read(f"{PARTS}/{self.name}/{file}") if size else b""
-            if data is None or len(data) != size:
-                raise _damage(self.store, self.name, file, data)
-            values = np.frombuffer(data, dtype).reshape(-1, *shape)
-            for record, (start, stop, checksum) in zip(records, spans, strict=True):
-                record[array] = values[start:stop]
-                if zlib.crc32(record[array].data) != checksum:
-                    raise _damage(self.store, self.name, file, data)
+        for array in self.arrays:
+            for record, rows in zip(records, self.column(array), strict=True):
+                record[array] = rows
         return records
+
+    def column(self, array: str) -> list[Array]:
+        """Each photo's rows of one array, checked, from a single read."""
+        column, dtype, shape = self.arrays[array]
+        file, spans = _chunk(array, 1 + len(shape)), self.index[:, column].tolist()
+        size = spans[-1][1] * dtype.itemsize * math.prod(shape)
+        data = self.store.read(f"{PARTS}/{self.name}/{file}") if size else b""
+        if data is None or len(data) != size:
+            raise _damage(self.store, self.name, file, data)
+        values = np.frombuffer(data, dtype).reshape(-1, *shape)
+        rows = [values[start:stop] for start, stop, _ in spans]
+        if any(zlib.crc32(own.data) != span[2] for own, span in zip(rows, spans, strict=True)):
+            raise _damage(self.store, self.name, file, data)
+        return rows
 
 
 def load_part(store: Store, name: str) -> Part:

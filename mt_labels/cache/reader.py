@@ -1,198 +1,45 @@
 """Reading a cache. Nothing is held open, so a reader can be forked, spawned and pickled."""
 
 import copy
-import hashlib
 import operator
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
-import numpy as np
-
-from mt_labels.arrays import Array, Flags, Floats, Image, Size
+from mt_labels.arrays import Array, Image
+from mt_labels.copies import Print
 from mt_labels.dataset import no_such_split
-from mt_labels.errors import CacheError, InputError
-from mt_labels.io.files import READ_ERRORS, File, StrPath, file_length, shown
-from mt_labels.io.images import decode_image, photo_size, rescale, thumbnail
+from mt_labels.errors import CacheError
+from mt_labels.io.exif import TURNS
+from mt_labels.io.files import StrPath, shown
 from mt_labels.names import split_named
 from mt_labels.pairing import NameIndex
 from mt_labels.phrases import counted
 from mt_labels.runtime.progress import Progress
-from mt_labels.sample import Characters, Sample
+from mt_labels.sample import Sample
 
-from . import records
-from .manifest import MARKER, MARKER_KEY, REPAIR, Settings, read_manifest
-from .parts import DamageError, load_part, recent_part
+from .cached_sample import CachedSample
+from .manifest import MARKER, MARKER_KEY, REPAIR, Manifest, read_manifest
+from .parts import DamageError, load_part
 from .places import Places
-from .run_lengths import decode_mask
 from .store import PARTS, Store, open_store
 from .summary import Summary
-
-if TYPE_CHECKING:
-    from mt_labels.targets import Targets
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class CachedSample:
-    """One photo at the build size. Each field is read, and checked, when it is first used."""
-
-    name: str
-    split: str | None
-    settings: Settings
-    _store: Store
-    _parts: Mapping[str, Any]
-    _row: int
-    _version: int
-    _places: Places
-
-    @cached_property
-    def image(self) -> Image:
-        return decode_image(self.jpeg)
-
-    @property
-    def jpeg(self) -> Array:
-        """``image`` still encoded, as uint8, for a decoder of your own."""
-        return self._read("jpeg", "photos")
-
-    @cached_property
-    def polygons(self) -> list[Floats]:
-        """As labelled, never repaired, scaled to ``image``."""
-        scale = np.divide(self.size, self.original_size)[::-1]
-        return records.split_points(self._read("points") * scale, self._instances[:, 0])
-
-    @property
-    def texts(self) -> Sequence[str]:
-        return self._info["texts"]
-
-    @cached_property
-    def ignore(self) -> Flags:
-        """As labelled. ``targets.outcomes`` also tells which polygons could not be used."""
-        return self._instances[:, 1] != 0
-
-    @cached_property
-    def characters(self) -> Characters | None:
-        """Scaled to ``image``."""
-        found = records.decode_characters(self._read, self._info)
-        if found is None:
-            return None
-        return replace(found, polygons=rescale(found.polygons, self.original_size, self.size))
-
-    @property
-    def size(self) -> Size:
-        """(height, width) of ``image``."""
-        return tuple(self._info["size"])
-
-    @property
-    def original_size(self) -> Size:
-        return tuple(self._info["original_size"])
-
-    @cached_property
-    def targets(self) -> "Targets":
-        return records.decode_targets(self._read, self.size, self.settings)
-
-    @property
-    def center_mask(self) -> Array:
-        """``targets.center_mask``, without the cost of the rest."""
-        return decode_mask(self._read("masks"), 1, self.size, self.settings.stride)
-
-    def labels(self) -> Sample:
-        """The sample that was built, in the original photo's coordinates."""
-        fields = self._info | self._details
-        return records.decode_labels(self._read, fields, self.name, self.split, self._places)
-
-    @property
-    def classes(self) -> Sequence[str]:
-        return self._details.get("classes") or [""] * len(self.texts)
-
-    @property
-    def model_labelled(self) -> Flags:
-        return np.array(self._details.get("model_labelled") or [False] * len(self.texts), bool)
-
-    @property
-    def upright(self) -> bool:
-        """Whether ``image`` is the original's EXIF-turned picture, not its stored pixels."""
-        return self._info["upright"]
-
-    @property
-    def orientation(self) -> int | None:
-        """The original's EXIF orientation. Version 1 did not keep it."""
-        return self._details.get("orientation")
-
-    @property
-    def source_bytes(self) -> int | None:
-        """The length of the original's file. Version 1 did not keep it."""
-        return self._details.get("photo_bytes")
-
-    @property
-    def digest(self) -> bytes:
-        """The SHA-256 of the original's file; in version 1, of ``jpeg``."""
-        if self._version == 1:
-            return hashlib.sha256(self.jpeg.data).digest()
-        return self._read("digest", "photos").tobytes()
-
-    @property
-    def thumbnail(self) -> Array:
-        """The upright picture as 32 x 32 grey cells, by which copies are told."""
-        if self._version == 1:
-            return thumbnail(self.jpeg.tobytes())[1]
-        return self._read("thumbnail", "photos")
-
-    def is_made_from(self, photo: File) -> bool:
-        """Whether the file is there, and has the length or else the size that the original had."""
-        try:
-            if self.source_bytes is None:
-                return photo_size(photo, upright=self.upright) == self.original_size
-            return file_length(photo) == self.source_bytes
-        except (InputError, KeyError, *READ_ERRORS):
-            return False
-
-    def _repr_png_(self) -> bytes:
-        """What a notebook shows: the outlines on the photo."""
-        from mt_labels.viz.preview import preview
-
-        return preview(self.image, False, self.size, self.polygons, self.texts, self.ignore)
-
-    def __repr__(self) -> str:
-        return f"<CachedSample {self.name!r}, split {self.split}>"
-
-    @cached_property
-    def _info(self) -> dict[str, Any]:
-        return records.decode_json(self._read("info"))
-
-    @cached_property
-    def _details(self) -> dict[str, Any]:
-        """Version 1 kept what it had of these in ``info``."""
-        return self._info if self._version == 1 else records.decode_json(self._read("details"))
-
-    @cached_property
-    def _instances(self) -> Array:
-        return self._read("instances")
-
-    def _read(self, array: str, kind: str = "labels") -> Array:
-        name = self._parts[kind]
-        try:
-            return recent_part(self._store, name).read(self._row, array)
-        except DamageError as error:
-            if any(part[kind] == name for part in read_manifest(self._store).parts):
-                raise CacheError(f"photo {self.name}: {error}. {REPAIR}") from None
-            raise CacheError(
-                f"{self._store.root} was rebuilt after it was opened. Open it again."
-            ) from None
 
 
 class Cache(Sequence[CachedSample]):
     """The photos of a cache, or of one of its splits, in the order that they were built."""
 
-    def __init__(self, store: Store, split: str | None = None) -> None:
-        manifest = read_manifest(store)
+    def __init__(self, store: Store, manifest: Manifest, split: str | None = None) -> None:
+        self._manifest = manifest
         self._store = store
         self._parts = manifest.parts
         self._starts = [0, *accumulate(part["count"] for part in manifest.parts)]
         self._photos: Sequence[int] = range(len(manifest.names))
         self.path = store.root
+        self.split = split
+        """The one that was asked for."""
         self._places = Places(store.root)
         self.version = manifest.version
         self.attributes = manifest.attributes
@@ -246,6 +93,53 @@ class Cache(Sequence[CachedSample]):
         view.names, view.splits = [self.names[r] for r in rows], [self.splits[r] for r in rows]
         return view
 
+    def rest(self) -> "Cache":
+        """The photos that this view of the cache leaves out."""
+        whole, own = Cache(self._store, self._manifest), set(self._photos)
+        return whole.select([row for row in range(len(whole)) if row not in own])
+
+    def prints(self) -> list[Print]:
+        """What each photo's copies are told by. Only a cache of version 1 is decoded for it."""
+        if self.version == 1:
+            return [
+                Print(
+                    c.name,
+                    c.digest,
+                    c.thumbnail,
+                    1,
+                    c.original_size,
+                    partial(self._upright, row, 1),
+                )
+                for row, c in enumerate(self)
+            ]
+
+        @lru_cache(maxsize=1)
+        def columns(part: int) -> list[tuple[Array, ...]]:
+            photos = load_part(self._store, self._parts[part]["photos"])
+            return list(
+                zip(*map(photos.column, ("digest", "thumbnail", "source", "sizes")), strict=True)
+            )
+
+        prints = []
+        for row, photo in enumerate(self._photos):
+            part = bisect_right(self._starts, photo) - 1
+            try:
+                digest, cells, source, sizes = columns(part)[photo - self._starts[part]]
+            except DamageError as error:
+                raise CacheError(f"{error}. {REPAIR}") from None
+            orientation, size = int(source[0]) or 1, tuple(sizes[0].tolist())
+            if orientation != 1 and not self[row].upright:
+                size = TURNS[orientation].size(size)
+            picture = partial(self._upright, row, orientation)
+            prints.append(
+                Print(self.names[row], digest.tobytes(), cells, orientation, size, picture)
+            )
+        return prints
+
+    def _upright(self, row: int, orientation: int) -> Image:
+        cached = self[row]
+        return cached.image if cached.upright else TURNS[orientation].pixels(cached.image)
+
     def labels(self, index: int | str) -> Sample:
         """A photo's labels as they were read, in its original coordinates. No pixel is read."""
         return self[index].labels()
@@ -281,4 +175,5 @@ def open_cache(
     path: StrPath, split: str | None = None, *, storage_options: Mapping[str, Any] | None = None
 ) -> Cache:
     """The cache at a path or fsspec URL, or one split of it. ``storage_options`` go to fsspec."""
-    return Cache(open_store(path, storage_options), split)
+    store = open_store(path, storage_options)
+    return Cache(store, read_manifest(store), split)

@@ -8,7 +8,7 @@ from mt_labels.io.files import File, Packed
 from mt_labels.io.images import decode_image, encode_image, resize
 from mt_labels.io.jpeg import with_orientation, without_metadata
 
-from .reader import CachedSample
+from .cached_sample import CachedSample
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +25,15 @@ from .lock import lock
 from .manifest import MARKER_KEY, Manifest, Settings, check_writable, read_manifest, write_manifest
 from .parts import PART_NAME
 from .places import own_folders
+from .reader import Cache
 from .store import DRAFT, PARTS, Folder, Store
 from .summary import Summary
 
 PART_PHOTOS = 128
 """Photos in an average part. Parts have from half to twice as many."""
 _PART_PIXELS = 128 * 1024**2
+Resplit = Callable[[Cache], list[str | None]]
+"""Gives each photo its split, once the photos can be compared without reading them again."""
 
 
 def write_cache(
@@ -42,6 +45,7 @@ def write_cache(
     workers: int | None,
     scheduler: str | None,
     progress: Progress | None,
+    resplit: Resplit | None,
 ) -> Summary:
     """The work of `build_cache`, once the source is read."""
     runs = _runs(data, settings.short_side)
@@ -72,7 +76,7 @@ def write_cache(
                         results[result.number] = result
                         done += len(runs[result.number])
                         report(done, len(data))
-                return _commit(store, settings, data, results, skip_bad, confirm)
+                return _commit(store, settings, data, results, skip_bad, resplit, confirm)
             finally:
                 if is_new and store.names(PARTS) == ["zarr.json"]:
                     _remove_marker(store)
@@ -175,6 +179,7 @@ def _commit(
     data: Dataset,
     results: Sequence[Result],
     skip_bad: bool,
+    resplit: Resplit | None,
     confirm: Callable[[], None],
 ) -> Summary:
     problems = [*data.problems, *(problem for result in results for problem in result.problems)]
@@ -186,18 +191,23 @@ def _commit(
             raise LabelError(problems, "No usable photo is left, so there is nothing to build.")
         raise InputError("there is no labelled photo, so there is nothing to build")
     splits = [split for result in results for split in result.splits]
-    summary = _summarise(settings, data, results, splits, problems)
     parts = [{**result.parts, "count": len(result.names)} for result in results if result.parts]
     wanted = {name for result in results for name in result.parts.values()}
-    present = set(store.names(PARTS))
     confirm()
+    present = set(store.names(PARTS))
     if not wanted <= present:
         raise CacheError(
             f"the workers' parts are not in {store.root}. Give --out a place that all workers "
             "share, such as a network folder or an s3:// URL."
         )
+    summary = _summarise(settings, data, results, splits, problems)
+    manifest = Manifest(settings, parts, names, splits, summary.to_dict(), plain(data.attributes))
+    if resplit:
+        manifest = replace(manifest, splits=resplit(Cache(store, manifest)))
+        summary = _summarise(settings, data, results, manifest.splits, problems)
     stored = replace(summary, photos_made=0, targets_made=0).to_dict()
-    write_manifest(store, Manifest(settings, parts, names, splits, stored, plain(data.attributes)))
+    confirm()
+    write_manifest(store, replace(manifest, summary=stored))
     # The new cache stands. Whatever cannot be removed now is removed by the next build.
     with suppress(OSError, CacheError):
         for name in present - wanted:
@@ -216,6 +226,7 @@ def _summarise(
 ) -> Summary:
     counts = sum((result.counts for result in results), Counter())
     outcomes = sum((result.outcomes for result in results), Counter())
+    starts = accumulate((len(result.names) for result in results), initial=0)
     return Summary(
         settings=settings,
         format=None if data.format == "samples" else data.format,
@@ -227,7 +238,16 @@ def _summarise(
         marks=dict(sum((result.marks for result in results), Counter())),
         characters=counts["characters"],
         mined_characters=counts["mined_characters"],
-        split_masks=[place for result in results for place in result.split_masks],
+        split_masks=[
+            {
+                "photo": result.names[row],
+                "split": splits[start + row],
+                "instance": instance,
+                "pieces": pieces,
+            }
+            for result, start in zip(results, starts, strict=False)
+            for row, instance, pieces in result.split_masks
+        ],
         unlabelled=list(map(shown, data.unlabelled)),
         skipped=[replace(problem, file=shown(problem.file)) for problem in skipped],
         passed_over=list(map(shown, data.passed_over)),

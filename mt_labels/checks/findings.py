@@ -13,6 +13,7 @@ SEVERITIES = ("error", "warning", "note")
 KINDS = {
     "unreadable": "Labels that cannot be read",
     "classes": "Classes that may not be text",
+    "splits-unclear": "Photos whose split is unclear",
     "missing-photo": "Missing photos",
     "broken-photo": "Broken photos",
     "size-mismatch": "Photos of another size than their labels state",
@@ -21,6 +22,7 @@ KINDS = {
     "repeated-photo": "The same photo twice in one split",
     "crossed": "Crossed polygons",
     "degenerate": "Degenerate polygons",
+    "sliver": "Labels too thin to hold any text",
     "duplicate": "Duplicate labels",
     "outside": "Labels outside the photo",
     "overlap": "Overlapping labels",

@@ -1,34 +1,20 @@
 """Faults of the photos: missing, broken, of another size than their labels, or there twice."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import combinations, groupby
 
-import cv2
-import numpy as np
-
-from mt_labels.arrays import Array, Size
+from mt_labels.arrays import Size
+from mt_labels.copies import Print, find_copies, print_of_file
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
 from mt_labels.frames import check_size, no_photo
-from mt_labels.io.files import File, shown
-from mt_labels.io.images import fit_size, read_image, read_photo_bytes, thumbnail
+from mt_labels.io.exif import TURNS
+from mt_labels.io.images import fit_size
 from mt_labels.runtime.pool import map_in_threads
 from mt_labels.sample import Sample
 
 from .findings import STOPS, Finding, about_photo
-
-# The most that a resized or re-saved copy differs, of 255: in an 8 x 8 thumbnail, and in detail.
-_ROUGH_GAP = 6
-_FINE_GAP = 24
-
-
-@dataclass(frozen=True, eq=False)
-class _Photo:
-    size: Size
-    digest: bytes
-    thumbnail: Array
 
 
 def check_photos(
@@ -46,10 +32,11 @@ def check_photos(
         findings.append(Finding("no-photos", "warning", cause, "stops; name them with --images"))
     samples, photos = [], {}
     for sample, photo in zip(given, map_in_threads(_inspect, given), strict=True):
-        if isinstance(photo, _Photo):
-            sample = sample if sample.size else replace(sample, size=photo.size)
+        if isinstance(photo, Print):
+            size = photo.size if sample.upright else TURNS[photo.orientation].size(photo.size)
+            sample = sample if sample.size else replace(sample, size=size)
             photos[sample] = photo
-            findings += _mismatch(sample, photo.size)
+            findings += _mismatch(sample, size)
         elif photo:
             findings.append(about_photo("broken-photo", "error", photo, STOPS, sample))
         elif not labels_only:
@@ -62,25 +49,17 @@ def check_photos(
             sample = replace(sample, size=None)
         samples.append(sample)
         step(1)
-    return samples, [*findings, *_repeats(photos)]
+    return samples, [*findings, *_repeats(photos), *_leaks(photos)]
 
 
-def _inspect(sample: Sample) -> _Photo | str | None:
+def _inspect(sample: Sample) -> Print | str | None:
     """The photo, or why it cannot be read; None if there is none."""
     if sample.image_path is None:
         return None
     try:
-        header, cells = thumbnail(data := read_photo_bytes(sample.image_path))
+        return print_of_file(sample.name, sample.image_path)
     except InputError as error:
-        place = f"{shown(sample.image_path)}: "
-        return place + str(error).removeprefix(place)
-    rough = cv2.resize(cells, (8, 8), interpolation=cv2.INTER_AREA)
-    return _Photo(header.size(sample.upright), hashlib.sha256(data).digest(), rough)
-
-
-def _gray(photo: File | None, side: int) -> Array:
-    assert photo is not None
-    return cv2.cvtColor(read_image(photo, upright=True, size=(side, side)), cv2.COLOR_RGB2GRAY)
+        return str(error)
 
 
 def _mismatch(sample: Sample, size: Size) -> list[Finding]:
@@ -93,39 +72,27 @@ def _mismatch(sample: Sample, size: Size) -> list[Finding]:
     return []
 
 
-def _repeats(photos: dict[Sample, _Photo]) -> Iterator[Finding]:
-    """Equal files anywhere, and resized or re-saved copies across splits."""
-    action = "stores both"
-    firsts: dict[bytes, Sample] = {}
+def _repeats(photos: dict[Sample, Print]) -> Iterator[Finding]:
+    firsts: dict[tuple[str | None, bytes], Sample] = {}
     for sample, photo in photos.items():
-        first = firsts.setdefault(photo.digest, sample)
+        first = firsts.setdefault((sample.split, photo.digest), sample)
         if first is not sample:
-            cause = f"{sample.full_name} is byte for byte the photo {first.full_name}"
-            leak = first.split != sample.split
-            kind, severity = ("leak", "error") if leak else ("repeated-photo", "warning")
-            yield about_photo(kind, severity, cause, action, sample, first)
+            cause = f"{sample.full_name} is byte for byte {first.full_name}"
+            yield about_photo("repeated-photo", "warning", cause, "stores both", sample, first)
+
+
+def _leaks(photos: dict[Sample, Print]) -> Iterator[Finding]:
+    """One finding for each photo of a smaller split that has a copy in a larger one."""
     by_split: dict[str | None, list[Sample]] = {}
-    for sample in firsts.values():
+    for sample in photos:
         by_split.setdefault(sample.split, []).append(sample)
     for larger, smaller in combinations(sorted(by_split.values(), key=len, reverse=True), 2):
-        for sample, other in _lookalikes(smaller, larger, photos):
-            cause = (
-                f"{sample.full_name} looks the same as {other.full_name}: resized or saved again"
-            )
+        trained = {larger[0].split, smaller[0].split} & {"train", None}
+        action = "stores both" + (", and training leaves its copy out" if trained else "")
+        copies = find_copies([photos[s] for s in smaller], [photos[s] for s in larger])
+        for row, own in groupby(copies, lambda copy: copy.held):
+            first, *more = own
+            sample, other = smaller[row], larger[first.other]
+            cause = f"{sample.full_name} {first.how} {other.full_name}"
+            cause += f", and has {len(more):,} more copies there" if more else ""
             yield about_photo("leak", "error", cause, action, sample, other)
-
-
-def _lookalikes(
-    samples: Sequence[Sample], others: Sequence[Sample], photos: dict[Sample, _Photo]
-) -> Iterator[tuple[Sample, Sample]]:
-    from scipy.spatial import KDTree
-
-    ours, theirs = ([photos[s].thumbnail.ravel() for s in side] for side in (samples, others))
-    gaps, nearest = KDTree(theirs).query(ours, p=np.inf, distance_upper_bound=_ROUGH_GAP + 0.5)
-    for row in np.flatnonzero(np.isfinite(gaps)).tolist():
-        pair = samples[row], others[nearest[row]]
-        # Pages of one form, or scenes on one background, are alike until the words show.
-        side = min(1024, *(min(photos[s].size) for s in pair))
-        one, other = (cv2.GaussianBlur(_gray(s.image_path, side), (0, 0), 1.5) for s in pair)
-        if cv2.absdiff(one, other).max() <= _FINE_GAP:
-            yield pair

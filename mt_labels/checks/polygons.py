@@ -21,6 +21,7 @@ _CROSSED = {
 
 def polygon_findings(labels: Labels) -> Iterator[Finding]:
     yield from _invalid(labels)
+    yield from _slivers(labels)
     yield from _overlapping(labels)
     yield from _outside(labels)
 
@@ -41,11 +42,22 @@ def _invalid(labels: Labels) -> Iterator[Finding]:
             yield labels.finding("degenerate", severity, row, cause)
 
 
+def _slivers(labels: Labels) -> Iterator[Finding]:
+    instances = labels.instances
+    for row in np.flatnonzero(instances.slivers & ~instances.ignore).tolist():
+        cause = (
+            f"the label is {instances.heights[row]:.1f} px thick in its own photo, so it is "
+            "faulty: "
+            "a stray click, a line, or coordinates in another unit"
+        )
+        yield labels.finding("sliver", "error", row, cause)
+
+
 def _overlapping(labels: Labels) -> Iterator[Finding]:
     """Each label once, beside the earlier one that it overlaps most."""
     instances = labels.instances
     polygons, cared = instances.polygons, ~instances.ignore
-    pairs = overlaps(polygons, polygons, groups=(instances.photo, instances.photo))
+    pairs = instances.overlaps(polygons, polygons, instances.photo)
     pairs = pairs.select(pairs.first > pairs.second)
     pairs = pairs.select(np.argsort(-pairs.iou, kind="stable"))
     iou, shares = pairs.iou, np.maximum(pairs.first_share, pairs.second_share)

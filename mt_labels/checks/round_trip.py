@@ -78,7 +78,9 @@ class RoundTrip:
             ("vanishes", self.vanished),
         ):
             troubles.update(dict.fromkeys(np.flatnonzero(rows).tolist(), kind))
-        return dict(sorted(troubles.items()))
+        # No size cures a label that is faulty in itself.
+        faulty = self.comparison.truth.slivers
+        return {row: kind for row, kind in sorted(troubles.items()) if not faulty[row]}
 
     @cached_property
     def undersized(self) -> list[int]:

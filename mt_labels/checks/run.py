@@ -16,6 +16,7 @@ from mt_labels.phrases import counted
 from mt_labels.results import Result
 from mt_labels.runtime.progress import Progress
 from mt_labels.sources import Reading, Source, read_leniently
+from mt_labels.sources.assign import split_doubt
 
 from .findings import KINDS, SEVERITIES, STOPS, Finding, Labels
 from .photos import check_photos
@@ -161,6 +162,10 @@ def check_dataset(
     ]
     if question := doubt(dataset):
         findings.append(Finding("classes", "error", question, "stops and asks for --classes"))
+    if question := split_doubt(dataset):
+        findings.append(
+            Finding("splits-unclear", "error", question, "stops and asks for --split-of")
+        )
     trial = Trial(settings.short_side, settings.mu, settings.stride)
     outcomes: list[int] = []
     heights, ious = [np.zeros(0)], [np.zeros(0)]

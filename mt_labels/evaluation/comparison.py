@@ -9,11 +9,15 @@ import numpy as np
 import shapely
 
 from mt_labels.arrays import Array, Flags, Floats, Ints, Polygons
-from mt_labels.geometry.overlap import Overlaps, overlaps
+from mt_labels.errors import InputError
+from mt_labels.geometry.overlap import CrowdedError, Overlaps, overlaps
 from mt_labels.geometry.ragged import pack, to_shapely
 from mt_labels.geometry.repair import repair_polygons
 from mt_labels.outcome import Outcome
 from mt_labels.sample import Sample
+
+SLIVER_HEIGHT = 2.5
+"""In pixels. The smallest letters that can be read have three rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,21 @@ class Instances:
         sample, index = self.locate(row)
         return place(sample.label_path, sample.lines[index], sample.name, index)
 
+    def overlaps(self, own: Polygons, others: Polygons, photos: Ints) -> Overlaps:
+        """Of a polygon for each instance, with others that lie on the given photos."""
+        try:
+            return overlaps(own, others, groups=(self.photo, photos))
+        except CrowdedError as error:
+            sample = self.samples[self.photo[error.row]]
+            raise InputError(
+                f"{place(sample.label_path, None, sample.name, None)}: {error}"
+            ) from None
+
+    @cached_property
+    def slivers(self) -> Flags:
+        """Outlines that have an area, but are too thin in their own photo to hold any text."""
+        return (self.heights > 0) & (self.heights < SLIVER_HEIGHT)
+
     @cached_property
     def heights(self) -> Floats:
         """Text height: the short side of the rectangle with the same area and perimeter."""
@@ -98,7 +117,7 @@ class Comparison:
         size = len(self.found)
         foreign = np.bincount(pairs.second, pairs.areas, size)[pairs.second] - pairs.areas
         # Those sums count an area twice where labels overlap each other: clip there instead.
-        among = overlaps(truth.polygons, truth.polygons, groups=(truth.photo, truth.photo))
+        among = truth.overlaps(truth.polygons, truth.polygons, truth.photo)
         crowded = np.bincount(among.first, minlength=len(truth)) > 1
         unsure = np.bincount(pairs.second, crowded[pairs.first], size)[pairs.second] > 1
         rows = np.flatnonzero(unsure & (pairs.iou > 0.5))
@@ -114,7 +133,7 @@ class Comparison:
         return (foreign / pairs.second_areas[pairs.second]).round(9)
 
     def _overlaps(self, truth: Polygons, found: Polygons) -> Overlaps:
-        return overlaps(truth, found, groups=(self.truth.photo, self.found.photo))
+        return self.truth.overlaps(truth, found, self.found.photo)
 
 
 def _boxes(polygons: Polygons) -> Floats:

@@ -15,7 +15,7 @@ from .comparison import Comparison, Instances
 from .photos import pair_photos
 from .protocols import find_protocol
 from .result import Evaluation
-from .sides import read_detections, read_truth
+from .sides import caveats, read_detections, read_truth
 
 _SUSPECT_BELOW = 0.3
 _THRESHOLDS_PER_PASS = 100
@@ -47,14 +47,16 @@ def evaluate(
     if min_score is not None and not math.isfinite(min_score):
         raise InputError(f"the score threshold must be a finite number, not {min_score}")
     labels = read_truth(truth, reading)
-    found = read_detections(detections, detections_format, labels, reading)
+    given = read_detections(detections, detections_format, labels, reading)
+    found = list(given)
     if yx:
         found = _swapped(found)
     if upright is not None:
         found = [replace(sample, upright=upright) for sample in found]
     result = _score(labels, found, protocol, min_score)
     unpaired = () if reading.get("only") else result.unpaired
-    result = replace(result, unpaired=unpaired, notes=[*labels.notes, *result.notes])
+    notes = [*caveats(result.comparison.truth, given), *result.notes, *labels.notes]
+    result = replace(result, unpaired=unpaired, notes=notes)
     if result.f_measure < _SUSPECT_BELOW:
         return replace(result, hints=_hints(result, labels, found, yx))
     return result

@@ -1,6 +1,7 @@
 """The MT paper's centre points (Eq. 7, 9), PMD (Eq. 8) and rays (Eq. 10)."""
 
 import math
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,19 +16,39 @@ from .rings import bounds, sort_part, squared_distance
 RAY_DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
 RAY_DIRECTIONS = RAY_DIRECTIONS / np.linalg.norm(RAY_DIRECTIONS, axis=1, keepdims=True)
 """(8, 2): ray k points along (cos, sin) of k x 45 degrees, so 0 is right and 2 is down."""
+ACROSS, DOWN = cast(bool, np.False_), cast(bool, np.True_)
+"""For kernels, which numba would compile once more for each plain constant."""
+_DEGENERATE = 0.95
+"""A tall polygon's vertical chord can run along one side of it. Its middle centre is degenerate
+when its PMD is under this share of the one that a horizontal chord gives. A mask barely shows which
+of the two it was shrunk by, so a lower share would make tall text come back too thin or thick."""
+_LEAST_HEIGHTS = 2
+"""Upright text is this many times as tall as it is thick. A stubbier shape has no middle line."""
 
 
-def center_points(polygons: Polygons, count: int = 5, longer_side: bool = False) -> Floats:
+def switch_below(longer_side: bool, always_across: bool) -> float:
+    """The share, as in `_DEGENERATE`, under which a tall polygon is scanned downward."""
+    if longer_side and always_across:
+        raise InputError("give longer_side or always_across, not both")
+    return math.inf if longer_side else 0.0 if always_across else _DEGENERATE
+
+
+def center_points(
+    polygons: Polygons, count: int = 5, longer_side: bool = False, *, always_across: bool = False
+) -> Floats:
     """(N, count, 2) centres, evenly spaced across each polygon: at 10, 30, ... 90% for five.
 
     Each is the midpoint of the longest vertical chord inside the polygon; of equal chords, the
-    upper. With ``longer_side``, polygons taller than wide are scanned from top to bottom instead.
+    upper. A polygon taller than wide is scanned from top to bottom instead if its middle centre
+    would lie off its middle line: with ``longer_side`` always, and with ``always_across`` never.
 
     >>> center_points([[(0, 0), (100, 0), (100, 20), (0, 20)]], count=2).tolist()
     [[[25.0, 10.0], [75.0, 10.0]]]
     """
     check_count(count)
-    return _all_centers(*pack_finite(polygons), int(count), bool(longer_side))
+    return _all_centers(
+        *pack_finite(polygons), int(count), switch_below(longer_side, always_across)
+    )
 
 
 def pmd(polygons: Polygons, centers: ArrayLike) -> Floats:
@@ -57,12 +78,13 @@ def _measure(polygons: Polygons, centers: ArrayLike) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _all_centers(points: Floats, offsets: Ints, count: int, longer_side: bool) -> Floats:
+def _all_centers(points: Floats, offsets: Ints, count: int, switch: float) -> Floats:
     centers = np.empty((len(offsets) - 1, count, 2))
     for i in range(len(centers)):
         ring = points[offsets[i] : offsets[i + 1]]
+        down = scans_down(ring, switch)
         for c in range(count):
-            centers[i, c, 0], centers[i, c, 1] = center_at(ring, (c + 0.5) / count, longer_side)
+            centers[i, c, 0], centers[i, c, 1] = center_at(ring, (c + 0.5) / count, down)
     return centers
 
 
@@ -79,11 +101,29 @@ def _all_distances(points: Floats, offsets: Ints, centers: Floats) -> tuple[Floa
 
 
 @kernel
-def center_at(ring: Floats, share: float, longer_side: bool) -> tuple[float, float]:
-    """The centre at that share of the ring's width."""
+def scans_down(ring: Floats, switch: float) -> bool:
+    """Whether the centres are spaced over the ring's height. ``switch`` is from `switch_below`."""
+    if switch == 0 or not is_tall(ring):
+        return False
+    if switch == math.inf:
+        return True
+    (x, y), (other_x, other_y) = center_at(ring, 0.5, ACROSS), center_at(ring, 0.5, DOWN)
+    depth, (_, top, _, bottom) = distance_to(ring, other_x, other_y), bounds(ring)
+    return bottom - top > _LEAST_HEIGHTS * 2 * depth and distance_to(ring, x, y) < switch * depth
+
+
+@kernel
+def is_tall(ring: Floats) -> bool:
+    left, top, right, bottom = bounds(ring)
+    return bottom - top > right - left
+
+
+@kernel
+def center_at(ring: Floats, share: float, down: bool) -> tuple[float, float]:
+    """The centre at that share of the ring's width or, if ``down``, of its height."""
     low, top, high, bottom = bounds(ring)
     size = max(high - low, bottom - top)
-    axis = np.int64(longer_side and bottom - top > high - low)
+    axis = np.int64(down)
     if axis:
         low, high, top, bottom = top, bottom, low, high
     at = low + share * (high - low)

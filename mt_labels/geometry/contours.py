@@ -95,7 +95,7 @@ def _skip(values: Array, threshold: np.float32, y: int, x: int, expected: int) -
 @kernel
 def _value(values: Array, y: int, x: int) -> float:
     inside = unsigned(y) < unsigned(values.shape[0]) and unsigned(x) < unsigned(values.shape[1])
-    return np.float64(values[unsigned(y), unsigned(x)]) if inside else 0.0
+    return max(np.float64(values[unsigned(y), unsigned(x)]), 0.0) if inside else 0.0
 
 
 @kernel

@@ -10,13 +10,31 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from mt_labels.arrays import Flags, Floats, Ints, Polygons
+from mt_labels.arrays import Array, Flags, Floats, Ints, Polygons
+from mt_labels.errors import InputError
+from mt_labels.limits import MAX_PAIRS
 from mt_labels.runtime.jit import kernel
 
 from .ragged import pack
 
 # Rounding keeps a share of exactly one half from landing on either side of a threshold.
 _DECIMALS = 9
+_PAIRS_EACH = 20
+
+
+class CrowdedError(InputError):
+    """So many polygons lie on one another that their pairs would fill the memory."""
+
+    def __init__(self, row: int) -> None:
+        super().__init__(row)
+        self.row = row
+        """One of them, in the first list."""
+
+    def __str__(self) -> str:
+        return (
+            f"over the limit of {MAX_PAIRS:,} pairs of outlines that lie on one another; remove "
+            "the repeats"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +96,12 @@ def overlaps(
     rows, columns = np.flatnonzero(a_areas), np.flatnonzero(b_areas)
     # The index reads only bounds, and a box's diagonal is the cheapest shape that has them.
     tree = shapely.STRtree(shapely.linestrings(b_boxes[columns]))
-    near = tree.query(shapely.linestrings(a_boxes[rows]))
+    rivals = (
+        len(columns)
+        if groups is None
+        else np.unique(groups[1], return_counts=True)[1].max(initial=0)
+    )
+    near = _meeting(tree, shapely.linestrings(a_boxes[rows]), rivals, rows)
     near = near[:, np.argsort(near[0] * len(columns) + near[1], kind="stable")]
     i, j = rows[near[0]], columns[near[1]]
     shared = _shared_areas(*a, *b, i, j) * np.sign(a_areas[i] * b_areas[j])
@@ -86,6 +109,18 @@ def overlaps(
     smaller = np.minimum(a_areas[i], b_areas[j])
     found = Overlaps(i, j, np.minimum(shared, smaller), a_areas, b_areas)
     return found.select(shared > smaller * 10.0**-_DECIMALS)
+
+
+def _meeting(tree: shapely.STRtree, boxes: Array, rivals: int, rows: Ints) -> Ints:
+    """(2, K) pairs of boxes that meet, in bounded memory. A box can meet at most ``rivals``."""
+    step, found = max(MAX_PAIRS // max(rivals, 1), 1), [np.zeros((2, 0), np.int64)]
+    room = MAX_PAIRS + _PAIRS_EACH * len(boxes)
+    for start in range(0, len(boxes), step):
+        found.append(near := tree.query(boxes[start : start + step]))
+        near[0] += start
+        if (room := room - near.shape[1]) < 0:
+            raise CrowdedError(rows[np.bincount(near[0]).argmax()])
+    return np.hstack(found)
 
 
 @kernel

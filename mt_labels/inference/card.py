@@ -11,7 +11,7 @@ from mt_labels.io.files import StrPath
 
 MODEL = "model.safetensors"
 CARD_KEY = "mt_labels"
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 _NEEDED = ("model", "short_side", "mu")
 
 
@@ -25,6 +25,8 @@ class Card:
     """Detections under this are dropped. Both are picked on the validation photos."""
     step: int = 0
     val_f_measure: float | None = None
+    always_across: bool = False
+    """As in `make_targets`. Every model of version 1 learned such masks."""
 
     def to_json(self) -> str:
         return json.dumps({"version": MODEL_VERSION, **asdict(self)})
@@ -35,6 +37,7 @@ class Card:
             fields = json.loads(text or "")
             version = fields.pop("version")
             if version <= MODEL_VERSION:
+                fields.setdefault("always_across", version == 1)
                 return cls(
                     {key: fields["config"][key] for key in _NEEDED} | fields.pop("config"), **fields
                 )

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,8 @@ class Detector:
             kept = np.flatnonzero(categories == WORD_CATEGORY)
             results = [Detections([polygons[i] for i in kept], scores[kept])] * len(thresholds)
         else:
-            probability = self._probability(view)
-            results = [
-                reconstruct(probability, config["mu"] or 0.5, threshold=t) for t in thresholds
-            ]
+            grow = partial(reconstruct, self._probability(view), config["mu"] or 0.5)
+            results = [grow(threshold=t, always_across=self.card.always_across) for t in thresholds]
         sizes = view.shape[:2], image.shape[:2]
         return [Detections(rescale(found.polygons, *sizes), found.scores) for found in results]
 

@@ -82,7 +82,13 @@ def reconstruct_all(
     maps = _cached(source) if isinstance(source, Cache) else _saved(source, stride)
     for photo, size, values in tracked(maps, len(source), progress):
         found = reconstruct(
-            values, mu, stride, threshold=threshold, min_score=min_score, rectangles=rectangles
+            values,
+            mu,
+            stride,
+            threshold=threshold,
+            min_score=min_score,
+            rectangles=rectangles,
+            always_across=isinstance(source, Cache) and source.version == 1,
         )
         polygons = rescale(found.polygons, size, photo.size or size)
         samples.append(photo.with_detections(polygons, found.scores))

@@ -2,13 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mt_labels.arrays import Array, Flags, Floats, Ints
 from mt_labels.errors import InputError
-from mt_labels.geometry.centers import center_at, distance_to
+from mt_labels.geometry.centers import (
+    ACROSS,
+    DOWN,
+    center_at,
+    distance_to,
+    is_tall,
+    scans_down,
+    switch_below,
+)
 from mt_labels.geometry.contours import find_blobs, trace
 from mt_labels.geometry.fill import checked_size
 from mt_labels.geometry.offset import offset_ring, outlines
@@ -46,11 +55,12 @@ def reconstruct(
     min_score: float = 0.0,
     rectangles: bool = False,
     longer_side: bool = False,
+    always_across: bool = False,
 ) -> Detections:
     """Polygons, in input pixels, from an (H, W) map of center-mask probabilities from 0 to 1.
 
     Each blob over ``threshold`` is grown by mu / (1 - mu) times its PMD, and scored by its mean
-    probability. ``mu``, ``stride`` and ``longer_side`` are those that the targets were made with.
+    probability. ``mu``, ``stride``, ``longer_side`` and ``always_across`` are the targets' own.
     ``rectangles`` gives each polygon's smallest turned rectangle. The count has no cap.
 
     >>> mask = np.zeros((20, 100)); mask[5:15, 5:95] = 1
@@ -61,7 +71,7 @@ def reconstruct(
     check_settings(mu, stride)
     if not 0 < threshold < 1:
         raise InputError(f"the threshold must lie between 0 and 1, not {threshold}")
-    values = np.ascontiguousarray(probability, np.float32)
+    values = _as_map(probability)
     if values.ndim != 2:
         raise InputError(f"the probability map must have shape (H, W), not {values.shape}")
     checked_size(values.shape)
@@ -75,7 +85,12 @@ def reconstruct(
     if min_score > 0:
         blobs, scores = blobs[scores >= min_score], scores[scores >= min_score]
     points, offsets, crossed = _grow_all(
-        values, float(level), blobs, mu / (1 - mu), float(stride), bool(longer_side)
+        values,
+        float(level),
+        blobs,
+        mu / (1 - mu),
+        float(stride),
+        switch_below(longer_side, always_across),
     )
     polygons = unpack(points, offsets)
     for i in crossed.nonzero()[0]:
@@ -87,9 +102,19 @@ def reconstruct(
     return Detections(polygons, scores)
 
 
+def _as_map(probability: Any) -> Array:
+    """Float32 values, also of a tensor on any device, of any type, and with a gradient."""
+    if hasattr(probability, "detach"):
+        probability = probability.detach().float().cpu()
+    try:
+        return np.ascontiguousarray(probability, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the probability map must be an array of numbers ({error})") from None
+
+
 @kernel
 def _grow_all(
-    values: Array, threshold: float, blobs: Ints, ratio: float, stride: float, longer_side: bool
+    values: Array, threshold: float, blobs: Ints, ratio: float, stride: float, switch: float
 ) -> tuple[Floats, Ints, Flags]:
     """The grown rings, packed, and which of them may cross themselves."""
     offsets, crossed = np.zeros(len(blobs) + 1, np.int64), np.zeros(len(blobs), np.bool_)
@@ -100,7 +125,7 @@ def _grow_all(
         if length > len(contour):
             contour = np.empty((2 * length, 2))
             trace(values, threshold, blobs[i, 0], blobs[i, 1], contour)
-        ring = _grow(contour[:length], blobs[i, 2], ratio, stride, longer_side)
+        ring = _grow(contour[:length], blobs[i, 2], ratio, stride, switch)
         crossed[i] = not surely_simple(ring)
         offsets[i + 1] = offsets[i] + len(ring)
         rings.append(ring)
@@ -113,7 +138,7 @@ def _grow_all(
 
 
 @kernel
-def _grow(contour: Floats, pixels: int, ratio: float, stride: float, longer_side: bool) -> Floats:
+def _grow(contour: Floats, pixels: int, ratio: float, stride: float, switch: float) -> Floats:
     area, length = signed_area(contour), perimeter(contour)
     # Covered shares place an edge within its cell, and a thin blob must not be flattened.
     ring = clockwise(fit_sides(contour, min(_TOLERANCE / math.sqrt(stride), 0.6 * area / length)))
@@ -123,12 +148,24 @@ def _grow(contour: Floats, pixels: int, ratio: float, stride: float, longer_side
         length = perimeter(ring)
         thickness = (length - math.sqrt(max(length**2 - 4 * math.pi * pixels, 0))) / (2 * math.pi)
         return offset_ring(ring, ratio * thickness / 2, _MITRE)
-    x, y = center_at(ring, 0.5, longer_side)
+    if switch == 0 or not is_tall(ring):
+        return _grow_by_pmd(ring, ratio, ACROSS)
+    # The label was scanned downward if the shape that either scan gives back would be.
+    down = _grow_by_pmd(ring, ratio, DOWN)
+    if scans_down(down, switch):
+        return down
+    across = _grow_by_pmd(ring, ratio, ACROSS)
+    return down if switch < math.inf and scans_down(across, switch) else across
+
+
+@kernel
+def _grow_by_pmd(ring: Floats, ratio: float, down: bool) -> Floats:
+    x, y = center_at(ring, 0.5, down)
     depth = last = distance_to(ring, x, y)
     grown = offset_ring(ring, ratio * depth, _MITRE)
     # The label's centre is not quite the mask's, so measure again from the grown shape's.
     for _ in range(_REMEASURES):
-        x, y = center_at(grown, 0.5, longer_side)
+        x, y = center_at(grown, 0.5, down)
         again = distance_to(ring, x, y)
         if not depth / 4 < again < 2 * depth or abs(again - last) < 0.002 * last:
             break

@@ -17,7 +17,15 @@ from mt_labels.errors import InputError
 
 from .receipt import RECEIPT, Receipt
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif")
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".jpe", ".png", ".bmp"),
+    *(".tif", ".tiff", ".webp", ".gif", ".avif"),
+)
+UNREAD_SUFFIXES = (
+    *(".heic", ".heif", ".pdf", ".jxl", ".jp2", ".psd", ".svg", ".djvu"),
+    *(".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"),
+)
+"""Pictures that people have among their photos, and that we name instead of reading."""
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 """What reading a file can raise. An encrypted or oddly compressed member gives RuntimeError."""
 _BOMB_BYTES = 100_000_000
@@ -140,7 +148,8 @@ def named_files(paths: Iterable[StrPath], suffixes: tuple[str, ...], kind: str) 
             entries = (e for e in walk(str(path)) if str(e).lower().endswith(suffixes))
             found = [(_inner_name(entry, path), as_file(entry)) for entry in entries]
         if not found:
-            raise InputError(f"{path}: no {kind} ({', '.join(suffixes)}) in it")
+            readable = (suffix for suffix in suffixes if suffix not in UNREAD_SUFFIXES)
+            raise InputError(f"{path}: no {kind} ({', '.join(readable)}) in it")
         for name, file in sorted(found, key=lambda pair: pair[0].split("/")):
             if os.path.realpath(str(files.setdefault(name, file))) != os.path.realpath(str(file)):
                 raise InputError(f"{files[name]} and {file} are both named {name}; rename one")

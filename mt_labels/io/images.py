@@ -1,44 +1,27 @@
-"""Photos: sizes from headers, decoding, resizing and encoding."""
+"""Photos: reading, resizing and encoding."""
 
 import io
-import struct
-import threading
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
 import PIL.Image
+import simplejpeg
 
 from mt_labels.arrays import Array, Floats, Image, Size
 from mt_labels.errors import InputError
 from mt_labels.limits import MAX_PIXELS
 
-from .exif import ORIENTATION_TAG, TURNS
+from .decoding import Header, decode, decode_jpeg, page_count, parse_header
+from .exif import TURNS
 from .files import READ_ERRORS, File, shown
 from .jpeg import without_metadata
+from .thumbnails import LEAST_SIDE, shrink
 
-_REDUCED = {
-    8: cv2.IMREAD_REDUCED_COLOR_8,
-    4: cv2.IMREAD_REDUCED_COLOR_4,
-    2: cv2.IMREAD_REDUCED_COLOR_2,
-}
 _MAX_JPEG_SIDE = 65_500
-_PILLOW_LIMIT = threading.Lock()
-THUMBNAIL_SIDE = 32
-
-
-class Header(NamedTuple):
-    stored: Size
-    orientation: int
-    plain_jpeg: bool
-    """Whether every decoder shows it the same way."""
-
-    def size(self, upright: bool) -> Size:
-        return TURNS[self.orientation].size(self.stored) if upright else self.stored
 
 
 class Fitted(NamedTuple):
@@ -54,7 +37,12 @@ class Fitted(NamedTuple):
 
 def read_header(photo: File) -> Header:
     with _reading(photo), photo.open("rb") as stream:
-        return _header(stream)
+        return parse_header(stream)
+
+
+def count_pages(photo: File) -> int:
+    with _reading(photo), photo.open("rb") as stream:
+        return page_count(stream)
 
 
 def photo_size(photo: File, *, upright: bool = False) -> Size:
@@ -72,10 +60,8 @@ def read_image(photo: File | str, *, upright: bool = False, size: Size | None = 
     photo = Path(photo) if isinstance(photo, str) else photo
     with _reading(photo):
         data = photo.read_bytes()
-        header = _header(io.BytesIO(data))
-        image = _decode(data, header, size or header.size(upright), upright)
-    cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
-    return image
+        header = parse_header(io.BytesIO(data))
+        return _at_size(data, header, size or header.size(upright), upright)
 
 
 def fit_photo(data: bytes, short_side: int, *, upright: bool = False) -> Fitted:
@@ -84,16 +70,15 @@ def fit_photo(data: bytes, short_side: int, *, upright: bool = False) -> Fitted:
     A JPEG that needs neither a resize nor a turn keeps its very pixels, once it has decoded whole.
     """
     with _reading(None):
-        header = _header(io.BytesIO(data))
+        header = parse_header(io.BytesIO(data))
         original = header.size(upright)
         size = fit_size(original, short_side)
         if header.plain_jpeg and size == original and (bare := without_metadata(data)):
             return Fitted(bare, original, size, 1, _thumbnail(bare, header))
-        image = _decode(data, header, size, upright)
-    jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
-    small = _shrink(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), size)
+        image = _at_size(data, header, size, upright)
+    small = shrink(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size)
     small = small if upright else TURNS[header.orientation].pixels(small)
-    return Fitted(jpeg, original, size, header.orientation, small)
+    return Fitted(encode_image(image, ".jpg"), original, size, header.orientation, small)
 
 
 def thumbnail(data: bytes) -> tuple[Header, Array]:
@@ -102,19 +87,20 @@ def thumbnail(data: bytes) -> tuple[Header, Array]:
     Copies of a photo have nearly the same cells. Making them also proves that the photo decodes.
     """
     with _reading(None):
-        header = _header(io.BytesIO(data))
+        header = parse_header(io.BytesIO(data))
         return header, _thumbnail(data, header)
 
 
 def decode_image(data: bytes | Array) -> Image:
-    """The stored pixels of an encoded image that is known to be sound, as RGB."""
-    return _imdecode(data, cv2.IMREAD_COLOR_RGB)
+    """The stored pixels of a JPEG that is known to be sound, as RGB."""
+    return decode_jpeg(data)
 
 
 def encode_image(image: Image, suffix: str = ".png", *, quality: int = 95) -> bytes:
     """An RGB image as the bytes of a file with that suffix."""
-    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix.lower() in (".jpg", ".jpeg") else []
-    return cv2.imencode(suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+    if suffix.lower() in (".jpg", ".jpeg"):
+        return simplejpeg.encode_jpeg(np.ascontiguousarray(image), quality, "RGB", "420")
+    return cv2.imencode(suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def fit_size(size: Size, short_side: int) -> Size:
@@ -132,7 +118,7 @@ def fit_size(size: Size, short_side: int) -> Size:
     return fitted
 
 
-def resize(image: Image, size: Size) -> Image:
+def resize(image: Array, size: Size) -> Image:
     """The image at ``size``, averaged where it shrinks so that thin strokes do not alias."""
     if image.shape[:2] == tuple(size):
         return image
@@ -146,73 +132,25 @@ def rescale(polygons: Sequence[Floats], old: Size, new: Size) -> list[Floats]:
     return [polygon * scale for polygon in polygons]
 
 
-def _header(stream: IO[bytes]) -> Header:
-    # Pillow's own limit is lower than ours, and we only ever ask it for the header.
-    with _PILLOW_LIMIT, warnings.catch_warnings(action="ignore"):
-        limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
-        try:
-            photo = PIL.Image.open(stream)
-        finally:
-            PIL.Image.MAX_IMAGE_PIXELS = limit
-        tag = 1
-        # Pillow and OpenCV both turn a TIFF by themselves, whatever they are told.
-        if photo.format != "TIFF":
-            with suppress(SyntaxError, ValueError, struct.error):  # A broken tag turns nothing.
-                # A PNG's own getexif would decode all its pixels to look behind them.
-                tag = PIL.Image.Image.getexif(photo).get(ORIENTATION_TAG, 1)
-    width, height = photo.size
-    if height * width > MAX_PIXELS:
-        raise InputError(f"{width} x {height} is over the limit of 250 megapixels")
-    orientation = int(tag) if tag in range(1, 9) else 1
-    plain = photo.format == "JPEG" and photo.mode in ("RGB", "L") and orientation == 1
-    return Header((height, width), orientation, plain)
-
-
-def _decode(data: bytes, header: Header, size: Size, upright: bool) -> Image:
-    """BGR pixels at ``size``. We make the turn ourselves, so that it agrees with the header's."""
+def _at_size(data: bytes, header: Header, size: Size, upright: bool) -> Image:
+    """We make the turn ourselves, so that it agrees with the header's."""
     turn = TURNS[header.orientation if upright else 1]
     size = turn.size(size)
-    flags, factor = cv2.IMREAD_COLOR, 1
-    if data.startswith(b"\xff\xd8"):
-        # A reduced decode rounds the size up, which would shift the picture against its labels.
-        sides = list(zip(header.stored, size, strict=True))
-        for tried, reduced in _REDUCED.items():
-            if all(old % tried == 0 and old >= new * tried for old, new in sides):
-                flags, factor = reduced, tried
-                break
-    image = _imdecode(data, flags)
-    if (image.shape[0] * factor, image.shape[1] * factor) != header.stored:
-        raise InputError("the photo's header and pixels disagree on its size; save it again")
-    return turn.pixels(resize(image, size))
+    # A reduced decode rounds the size up, which would shift the picture against its labels.
+    sides = list(zip(header.stored, size, strict=True))
+    fits = (n for n in (8, 4, 2) if all(old % n == 0 and old >= new * n for old, new in sides))
+    return turn.pixels(resize(decode(data, header, next(fits, 1)), size))
 
 
 def _thumbnail(data: bytes, header: Header) -> Array:
     height, width = header.stored
-    if data.startswith(b"\xff\xd8") and min(height, width) >= 10 * THUMBNAIL_SIDE:
-        # At an eighth of the size all the data is still parsed, at a third of the cost.
-        small = _shrink(_imdecode(data, cv2.IMREAD_REDUCED_GRAYSCALE_8), (height / 8, width / 8))
+    if header.format == "JPEG":
+        # At a part of the size all the data is still parsed, at less cost.
+        reduce = next((n for n in (8, 4, 2) if min(height, width) >= n * LEAST_SIDE), 1)
+        small = shrink(decode_jpeg(data, reduce, grey=True), (height / reduce, width / reduce))
     else:
-        image = _decode(data, header, header.stored, upright=False)
-        small = _shrink(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), header.stored)
+        small = shrink(cv2.cvtColor(decode(data, header), cv2.COLOR_RGB2GRAY), header.stored)
     return TURNS[header.orientation].pixels(small)
-
-
-def _shrink(grey: Array, extent: tuple[float, float]) -> Array:
-    """``extent`` is the part of ``grey`` that the picture fills, since halving rounds its size."""
-    height, width = extent
-    while min(height, width) >= 5 * THUMBNAIL_SIDE:  # Halving is many times quicker than the rest.
-        grey = cv2.resize(grey, None, None, 0.5, 0.5, cv2.INTER_AREA)
-        height, width = height / 2, width / 2
-    side = THUMBNAIL_SIDE
-    small = cv2.resize(grey, None, None, side / width, side / height, cv2.INTER_AREA)
-    return np.ascontiguousarray(small[:side, :side])
-
-
-def _imdecode(data: bytes | Array, flags: int) -> Any:
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags | cv2.IMREAD_IGNORE_ORIENTATION)
-    if image is None:
-        raise InputError("the photo is truncated or damaged; replace it")
-    return image
 
 
 @contextmanager

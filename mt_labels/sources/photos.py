@@ -2,21 +2,26 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mt_labels.cache import is_cache
 from mt_labels.dataset import Dataset
-from mt_labels.errors import Problem
+from mt_labels.errors import InputError, Problem
 from mt_labels.formats.discovery.benchmarks import BENCHMARKS
 from mt_labels.frames import no_photo
-from mt_labels.io.files import PHOTO_SUFFIXES, named_files
+from mt_labels.io.files import PHOTO_SUFFIXES, UNREAD_SUFFIXES, StrPath, named_files, shown
+from mt_labels.io.images import count_pages
 from mt_labels.names import LABEL_SUFFIXES
+from mt_labels.phrases import some
 from mt_labels.sample import Sample
 
 from .options import Reading, Source
 from .read import read_dataset
+
+_PAGED = (".tif", ".tiff", ".gif", ".webp", ".avif")
 
 
 def read_photos(source: Source, reading: Reading) -> Dataset:
@@ -30,15 +35,29 @@ def read_photos(source: Source, reading: Reading) -> Dataset:
         reading.get(key) for key in reading.keys() - {"only", "encoding", "skip_bad", "unit"}
     )
     if not about_labels and all(map(_holds_photos, given)):
-        files = named_files(given, PHOTO_SUFFIXES, "photos")
-        return read_dataset(
-            [Sample(name, [], image_path=f) for name, f in files.items()], **reading
-        )
+        return read_dataset(_all_photos(given), **reading)
     data = read_dataset(source, **reading)
     samples = [
         replace(s.select([]), characters=None, label_path=None) for s in data if s.image_path
     ]
     return replace(data, samples=samples, problems=[*data.problems, *_missing(data)])
+
+
+def _all_photos(paths: Iterable[StrPath]) -> Dataset:
+    """Whatever looks like a picture and is not read, or not all of it, is named."""
+    files = named_files(paths, PHOTO_SUFFIXES + UNREAD_SUFFIXES, "photos")
+    unread = [shown(file) for file in files.values() if file.name.lower().endswith(UNREAD_SUFFIXES)]
+    photos = {n: f for n, f in files.items() if not f.name.lower().endswith(UNREAD_SUFFIXES)}
+    if not photos:
+        raise InputError(f"cannot read {some(unread)}; save such pictures as JPEG or PNG")
+    notes = [f"{file} is not read; save it as JPEG or PNG" for file in unread]
+    for file in photos.values():
+        with suppress(InputError):  # A broken photo is named when its turn comes.
+            if file.name.lower().endswith(_PAGED) and (pages := count_pages(file)) > 1:
+                notes.append(f"{shown(file)} has {pages} pages, and only the first is read")
+    return Dataset(
+        [Sample(name, [], image_path=file) for name, file in photos.items()], notes=notes
+    )
 
 
 def _holds_photos(source: Any) -> bool:

@@ -6,7 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mt_labels.arrays import Array, Flags, Floats, Ints, Polygons, Size
-from mt_labels.geometry.centers import center_at, check_count, distance_to, rays_from
+from mt_labels.geometry.centers import (
+    center_at,
+    check_count,
+    distance_to,
+    rays_from,
+    scans_down,
+    switch_below,
+)
 from mt_labels.geometry.fill import (
     checked_size,
     count_pixels,
@@ -91,12 +98,13 @@ def make_targets(
     *,
     count: int = 5,
     longer_side: bool = False,
+    always_across: bool = False,
 ) -> Targets:
     """All MT targets for (K, 2) polygons of (x, y) on a canvas of (height, width).
 
-    ``ignore`` flags text to keep out of the loss. ``count`` and ``longer_side`` are those of
-    `center_points`. A bad polygon never raises: it is repaired or masked out, and ``outcomes``
-    says which and why. Polygons may leave the canvas.
+    ``ignore`` flags text to keep out of the loss. The keywords are those of `center_points`.
+    A bad polygon never raises: it is repaired or masked out, and ``outcomes`` says
+    which and why. Polygons may leave the canvas.
 
     >>> targets = make_targets([[(0, 0), (100, 0), (100, 20), (0, 20)]], (64, 128))
     >>> int(targets.text_mask.sum()), int(targets.center_mask.sum()), float(targets.pmd[0, 2])
@@ -105,12 +113,12 @@ def make_targets(
     check_settings(mu, stride)
     check_count(count)
     size = checked_size(size)
-    mu, stride, longer_side, n = float(mu), int(stride), bool(longer_side), len(polygons)
+    mu, stride, n = float(mu), int(stride), len(polygons)
     points, offsets, areas, outcomes = prepare(polygons, ignore)
     rows, columns = -(-size[0] // stride), -(-size[1] // stride)
     masks = _blank_masks(rows * stride, columns * stride)
     centers, pmd, rays, center_valid, depths = _measure(
-        points, offsets, areas, size, int(count), longer_side
+        points, offsets, areas, size, int(count), switch_below(longer_side, always_across)
     )
     order = areas.argsort(kind="stable")
     pieces, unsure = _draw(
@@ -149,7 +157,7 @@ def _shares(masks: Array, stride: int) -> Array:
 
 @kernel
 def _measure(
-    points: Floats, offsets: Ints, areas: Floats, size: Size, count: int, longer_side: bool
+    points: Floats, offsets: Ints, areas: Floats, size: Size, count: int, switch: float
 ) -> tuple[Array, Array, Array, Flags, Floats]:
     """Centres, PMD, rays, which centres are on the canvas, and each instance's PMD at 50%."""
     n = len(areas)
@@ -162,8 +170,9 @@ def _measure(
         if areas[i] == 0:
             continue
         ring = points[offsets[i] : offsets[i + 1]]
+        down = scans_down(ring, switch)
         for c in range(count):
-            x, y = center_at(ring, (c + 0.5) / count, longer_side)
+            x, y = center_at(ring, (c + 0.5) / count, down)
             pmd[i, c] = distance = distance_to(ring, x, y)
             if 2 * c + 1 == count:
                 depths[i] = distance
@@ -171,7 +180,7 @@ def _measure(
             centers[i, c, 0], centers[i, c, 1] = x, y
             on_canvas[i, c] = 0 <= centers[i, c, 0] < size[1] and 0 <= centers[i, c, 1] < size[0]
         if count % 2 == 0:
-            x, y = center_at(ring, 0.5, longer_side)
+            x, y = center_at(ring, 0.5, down)
             depths[i] = distance_to(ring, x, y)
     return centers, pmd, rays, on_canvas, depths
 

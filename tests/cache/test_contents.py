@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 import zarr
 from cache.kit import SIDE, build, contents, everything, files, make_samples, picture, plain, rect
@@ -16,7 +17,6 @@ from hypothesis import strategies as st
 
 import mt_labels as mt
 from mt_labels.cache import is_cache
-from mt_labels.cache.job import TARGETS_VERSION
 from mt_labels.cache.records import decode_mask
 from mt_labels.cache.run_lengths import encode_masks
 from mt_labels.errors import Problem
@@ -248,9 +248,47 @@ def test_a_version_1_cache_opens(version_1):
     assert cached.targets.pmd[0, 2] == 4 and cache.summary.marks == {"###": 3}
 
 
-@pytest.mark.skipif(TARGETS_VERSION != 1, reason="the stored targets are of an older algorithm")
-def test_targets_do_not_change_without_a_new_targets_version(version_1):
+def test_level_words_get_the_targets_that_version_1_gave(version_1):
     cached = mt.open_cache(version_1)[2]
     fresh = mt.make_targets(cached.polygons, cached.size, cached.ignore)
     for name in ("center_mask", "text_mask", "valid_mask", "centers", "pmd", "rays"):
         np.testing.assert_allclose(getattr(fresh, name), getattr(cached.targets, name), atol=1e-4)
+
+
+def test_build_brings_a_version_1_cache_up_to_date_without_its_photos(version_1):
+    old = mt.open_cache(version_1)
+    before = [plain([c.image, c.polygons, c.texts, c.targets, c.characters]) for c in old]
+    assert old.version == 1 and old.labels(0).classes == ["", ""]
+    mt.build_cache(version_1, version_1, workers=1)
+    new = mt.open_cache(version_1)
+    assert (new.version, new.settings, new.splits, new.verify()) == (
+        2,
+        old.settings,
+        old.splits,
+        [],
+    )
+    assert [plain([c.image, c.polygons, c.texts, c.targets, c.characters]) for c in new] == before
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_no_place_or_absolute_path_is_kept(cli, tmp_path, monkeypatch, options):
+    (home := tmp_path / "private-folder").mkdir()
+    monkeypatch.chdir(home)
+    exif = PIL.Image.Exif()
+    exif[0x010E], exif.get_ifd(0x8825)[2] = "SECRET", (51.0, 30.0, 1.0)
+    Path("set").mkdir()
+    for name in ("a", "unlabelled"):
+        photo = PIL.Image.fromarray(picture(1))
+        photo.save(f"set/{name}.jpg", exif=exif, xmp=b"SECRET", comment="SECRET", **options)
+    with Path("set/a.jpg").open("ab") as stream:
+        stream.write(b"\xff\xd8 a second picture, SECRET \xff\xd9")
+    for name in ("a", "broken", "missing"):
+        Path(f"set/gt_{name}.txt").write_text("1,1,50,1,50,20,1,20,word")
+    Path("set/broken.jpg").write_bytes(b"no photo")
+    assert cli("build", "set", "--out", tmp_path / "c", "--short-side", 60, "--skip-bad").code == 0
+    assert cli("check", "set", "--html", "r.html").code == 1
+    stored = b"".join([*files(tmp_path / "c").values(), Path("r.html").read_bytes()])
+    assert not any(word in stored for word in (b"SECRET", b"Exif", b"private-folder"))
+    cache = mt.open_cache(tmp_path / "c")
+    np.testing.assert_array_equal(cache[0].image, mt.read_image("set/a.jpg"))
+    assert cache.labels("a").image_path == home / "set/a.jpg"

@@ -113,3 +113,13 @@ def test_an_open_reader_gets_old_data_or_is_told(samples, out):
         everything(cache[0])
     with pytest.raises(mt.CacheError, match="rebuilt while"):
         cache.verify()
+
+
+def test_one_annotation_deleted_from_a_coco_file_redoes_one_photo(samples, out, tmp_path):
+    file = tmp_path / "labels.json"
+    mt.write_dataset([replace(sample, split=None) for sample in samples], file, "coco")
+    build(file, out)
+    lines = file.read_text().split("\n")
+    del lines[next(row for row, line in enumerate(lines) if "image_id" in line)]
+    file.write_text("\n".join(lines))
+    assert redone(file, out) == (0, 1)

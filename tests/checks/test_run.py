@@ -53,8 +53,8 @@ def folder(path, **labels):
         ([WORD, WORD + np.array([60, 6])], ("warning", "overlap", 1), "uses it"),
         ([WORD + 500], ("error", "outside", 0), "ignores it"),
         ([WORD - np.array([15, 0])], ("note", "outside", 0), "uses it"),
-        ([rect(5.1, 5.1, 40.2, 5.7)], ("warning", "vanishes", 0), "too thin"),
-        ([rect(-0.5, 5.1, 40.2, 5.7)], ("warning", "vanishes", 0), "ignores it"),
+        ([rect(5.1, 5.1, 40.2, 5.7)], ("error", "sliver", 0), "too thin"),
+        ([rect(-0.5, 5.1, 40.2, 5.7)], ("error", "sliver", 0), "ignores it"),
     ],
 )
 def test_each_fault_is_found_with_what_build_does(polygons, expected, action):
@@ -213,3 +213,19 @@ def test_total_text(data):
     crossed = {f.photo for f in result.findings if f.kind == "crossed"}
     assert crossed == {"img858", "img1204", "img557"}
     assert sum("it has 1 point)" in f.cause for f in result.findings) == 11
+
+
+def test_labels_a_pixel_thick_are_faulty_and_no_size_is_advised():
+    lines = [rect(20, y, 300, y + 1) for y in (50, 90.3, 130.6)]
+    result = check_dataset([Sample("a", lines, size=(416, 416))])
+    assert [(f.kind, f.severity) for f in result.findings if f.instance is not None] == [
+        ("sliver", "error")
+    ] * 3
+    assert not result.fixes
+
+
+@pytest.mark.parametrize("work", [check_dataset, lambda samples: mt.evaluate(samples, samples)])
+def test_a_heap_of_overlapping_labels_is_refused_by_name(work):
+    heap = [rect(0, 0, 100, 30) + shift for shift in np.linspace(0, 20, 10_000)]
+    with pytest.raises(mt.InputError, match=r"heap: over the limit of 4,000,000 pairs"):
+        work([Sample("heap", heap, size=(64, 128))])

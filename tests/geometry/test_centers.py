@@ -11,12 +11,23 @@ ANGLES = np.arange(8) * np.pi / 4
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 
-def measure(polygon):
-    centers = mt.center_points([polygon])
+def measure(polygon, **options):
+    centers = mt.center_points([polygon], **options)
     return centers[0], mt.pmd([polygon], centers)[0], mt.cast_rays([polygon], centers)[0]
 
 
 def reference(polygon):
+    """By vertical chords, unless a tall polygon's middle centre is then degenerate."""
+    across = across_reference(polygon)
+    width, height = np.ptp(polygon, axis=0)
+    if height > width:
+        centers, pmd, rays = across_reference(polygon[:, ::-1])
+        if height > 4 * pmd[2] and across[1][2] < 0.95 * pmd[2]:
+            return np.flip(centers, 1), pmd, np.array(rays)[:, (2 - np.arange(8)) % 8]
+    return across
+
+
+def across_reference(polygon):
     shape = shapely.Polygon(polygon)
     x0, y0, x1, y1 = shape.bounds
     centers = []
@@ -74,9 +85,9 @@ def test_translation_and_scaling(polygon, scale, dx, dy):
 
 @given(polygons)
 def test_mirroring(polygon):
-    centers, pmd, rays = measure(polygon)
+    centers, pmd, rays = measure(polygon, always_across=True)
     expected = (centers[::-1] * (-1, 1), pmd[::-1], rays[::-1][:, [4, 3, 2, 1, 0, 7, 6, 5]])
-    for ours, theirs in zip(measure(polygon * (-1, 1)), expected, strict=True):
+    for ours, theirs in zip(measure(polygon * (-1, 1), always_across=True), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-6)
 
 
@@ -110,3 +121,22 @@ def test_count_and_longer_side():
 def test_refusals(call, message):
     with pytest.raises(mt.InputError, match=message):
         call()
+
+
+@given(general_polygons)
+def test_always_across_is_the_papers_rule(polygon):
+    ours = measure(polygon, always_across=True)
+    for own, theirs in zip(ours, across_reference(polygon), strict=True):
+        np.testing.assert_allclose(own, theirs, atol=1e-6)
+
+
+def test_only_a_degenerate_centre_changes_the_axis():
+    assert mt.center_points([rect(0, 0, 20, 200)])[0, :, 1].tolist() == [100] * 5
+    # The middle chord of this bow runs near its inner edge.
+    turns = np.linspace(-0.4, 0.4, 9)
+    arc = np.column_stack([np.cos(turns), np.sin(turns)])
+    bow = np.vstack([arc * 320, arc[::-1] * 298]) + np.array([-260, 140])
+    assert measure(bow, always_across=True)[1][2] < 7
+    assert measure(bow)[1][2] == pytest.approx(11, abs=0.1)
+    [back] = mt.reconstruct(mt.make_targets([bow], (280, 80)).center_mask).polygons
+    assert shapely.Polygon(back).symmetric_difference(shapely.Polygon(bow)).area < 0.05 * 22 * 247

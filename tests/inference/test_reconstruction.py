@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from shapes import CANVAS, iou, rect, ribbons, ring
 
 import mt_labels as mt
+from mt_labels.io.images import fit_size, rescale
+from mt_labels.viz.sheet import best_ious
 
 
 @given(ribbons, st.sampled_from([(0.5, 1), (0.3, 1), (0.6, 1), (0.5, 2), (0.5, 4)]))
@@ -107,3 +109,31 @@ def test_vertical_text_along_its_longer_side():
 def test_refusals(values, message):
     with pytest.raises(mt.InputError, match=message):
         mt.reconstruct(values)
+
+
+def test_lines_come_back_as_well_upright_as_flat(data):
+    ious = {False: [], True: []}
+    for sample in mt.read_dataset(data / "labels/ctw1500-test-mmocr.json")[:200]:
+        size = fit_size(sample.size, 640)
+        flat = mt.repair_polygons(rescale(sample.polygons, sample.size, size))[0]
+        for upright, found in ious.items():
+            lines = [np.c_[size[0] - p[:, 1], p[:, 0]] for p in flat] if upright else flat
+            targets = mt.make_targets(lines, size[::-1] if upright else size)
+            assert mt.Outcome.TOO_THIN not in targets.outcomes
+            found.extend(best_ious(lines, mt.reconstruct(targets.center_mask).polygons))
+    assert np.mean(ious[True]) > np.mean(ious[False]) - 0.006
+
+
+def test_tensors_as_a_model_gives_them_and_minus_infinity():
+    torch = pytest.importorskip("torch")
+    mask = mt.make_targets([[(10, 10), (110, 10), (110, 30), (10, 30)]], (64, 128)).center_mask
+    [expected] = mt.reconstruct(mask).polygons
+    tensor = torch.tensor(mask, dtype=torch.float32)
+    for given_map in (
+        tensor.bfloat16(),
+        tensor.clone().requires_grad_(),
+        np.where(mask, 1, -np.inf),
+    ):
+        np.testing.assert_allclose(mt.reconstruct(given_map).polygons, [expected])
+    with pytest.raises(mt.InputError, match="array of numbers"):
+        mt.reconstruct([["a"]])

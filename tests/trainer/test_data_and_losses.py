@@ -12,7 +12,7 @@ from mt_labels import trainer
 from mt_labels.augmentation import Augmentation
 from mt_labels.trainer import data as module
 from mt_labels.trainer.pixel_weights import pixel_weights
-from mt_labels.trainer.validation import split_photos
+from mt_labels.trainer.sides import choose_sides
 
 
 def test_without_geometry_the_cached_targets_are_used(cache, monkeypatch):
@@ -57,12 +57,13 @@ def test_the_test_split_is_never_used(scenes, tmp_path):
     samples = [replace(s, split=split) for s, split in zip(labels, splits, strict=True)]
     mt.build_cache(mt.Dataset(samples, "test"), tmp_path / "c", short_side=64, workers=1)
     cache = mt.open_cache(tmp_path / "c")
-    train, val = ([i for _, i in photos] for photos in split_photos([cache], 0.01))
+    sides = choose_sides([cache], 0.01)
+    train, val = ([i for _, i in photos] for photos in (sides.train, sides.val))
     assert len(val) == 1
     assert [cache.splits[i] for i in train + val] == ["train"] * 3
     assert len(trainer.TextDataset(cache)) == 3
     with pytest.raises(mt.InputError, match="only test photos"):
-        split_photos([mt.open_cache(tmp_path / "c", "test")], 0.1)
+        choose_sides([mt.open_cache(tmp_path / "c", "test")], 0.1)
 
 
 @pytest.mark.parametrize("stride", [1, 2])

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -102,3 +103,23 @@ def test_mistakes_get_a_message(cli, cache, extra, message):
     result = cli("train", cache, "--out", "run", *ARGUMENTS, *extra)
     assert result.code == 2
     assert message in result.err
+
+
+def test_a_deleted_model_is_saved_again(cache, tmp_path):
+    model = trainer.train(cache, tmp_path, tiny(), device="cpu").model
+    before = model.read_bytes()
+    model.unlink()
+    assert trainer.train(cache, tmp_path, tiny(), device="cpu").model.read_bytes() == before
+
+
+def test_a_set_with_no_usable_label_is_refused(scenes, tmp_path):
+    ignored = [replace(s, ignore=[True] * len(s.polygons)) for s in mt.read_dataset(scenes)]
+    with pytest.raises(mt.InputError, match="has a usable label"):
+        trainer.train(ignored, tmp_path, tiny(), device="cpu")
+
+
+def test_labels_are_built_into_the_run(scenes, tmp_path):
+    names = [sample.name for sample in mt.read_dataset(scenes)][:3]
+    done = trainer.train(scenes, tmp_path, tiny(short_side=128), device="cpu", only=names)
+    assert done.train_photos + done.val_photos == 3
+    assert mt.open_cache(tmp_path / "cache.zarr").names == names

@@ -1,11 +1,12 @@
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import pytest
 import shapely
+from cache.kit import files
 from shapes import iou, rect
 from tiny import tiny
 
@@ -28,7 +29,7 @@ def test_predict_then_eval(cli, fitted, scenes):
     assert written["photos"] == len(list(Path("found").glob("*.txt"))) == 5
     assert len(list(Path("found/overlays").iterdir())) == 5
     assert cli("eval", scenes, "found", "--json").json["f_measure"] > 0.85
-    assert "--overwrite" in cli("predict", fitted, "photos", "--out", "found").err
+    assert "--overwrite" in cli("predict", fitted, "photos", "--out", "photos").err
     assert (
         cli("predict", fitted, "photos", "--out", "ls", "--to", "labelme", "--rectangles").code == 0
     )
@@ -41,7 +42,7 @@ def test_a_broken_photo_is_named_and_the_rest_are_written(cli, fitted, scenes):
     result = cli("predict", fitted, "photos", "--out", "found")
     assert result.code == 2
     assert "torn.jpg" in result.err
-    assert len(list(Path("found").iterdir())) == 4
+    assert len(list(Path("found").glob("*.txt"))) == 4
 
 
 def test_onnx_agrees_with_torch_on_an_odd_size(cli, fitted, scenes):
@@ -64,7 +65,7 @@ def test_polygons_are_in_the_photos_own_coordinates():
     """With the center mask painted into the photo, the network can be the identity."""
     word = rect(700, 100, 990, 190)
     image = np.dstack([255 * mt.make_targets([word], (333, 1001)).center_mask] * 3)
-    card = Card(tiny(short_side=640, mu=0.5))
+    card = Card(asdict(tiny(short_side=640, mu=0.5)))
     whole = trainer.Detector(lambda view: view[..., 0] / 255, card)
     [found] = whole.detect(image).polygons
     np.testing.assert_allclose(shapely.Polygon(found).bounds, (700, 100, 990, 190), atol=1)
@@ -78,7 +79,9 @@ def test_tiles_find_each_instance_once():
 
     words = [rect(x, y, x + 30, y + 12) for x in range(5, 600, 47) for y in range(5, 300, 61)]
     image = np.dstack([255 * mt.fill_polygons(words, (300, 640))] * 3)
-    found = trainer.Detector(bright_boxes, Card(tiny("textfusenet")), tile=160).detect(image)
+    found = trainer.Detector(bright_boxes, Card(asdict(tiny("textfusenet"))), tile=160).detect(
+        image
+    )
     assert len(found) == len(words)
     assert all(max(iou(word, polygon) for polygon in found.polygons) > 0.95 for word in words)
 
@@ -105,3 +108,67 @@ def test_unusable_models(cli, fitted):
         (fitted / "checkpoint.safetensors", "not a model"),
     ]:
         assert message in cli("predict", model, ".").err
+
+
+def test_a_persons_labels_are_kept_whatever_the_options(cli, fitted, scenes):
+    shutil.copytree(scenes / "images", "in")
+    own = sorted(Path("in").iterdir())[0].with_suffix(".json")
+    own.write_text("mine")
+    before = set(Path("in").iterdir())
+    result = cli("predict", fitted, "in", "--out", "in", "--to", "labelme", "--overwrite")
+    assert result.code == 2 and own.name in result.err
+    assert own.read_text() == "mine" and set(Path("in").iterdir()) == before
+
+
+def test_fewer_photos_leave_fewer_files_and_overlays_are_no_photos(cli, fitted, scenes):
+    shutil.copytree(scenes / "images", "in")
+    for left in (4, 3):
+        assert cli("predict", fitted, "in", "--out", "in/found", "--overlays").code == 0
+        assert len(list(Path("in/found").glob("*.txt"))) == left
+        assert len(list(Path("in/found/overlays").iterdir())) == left
+        next(Path("in").glob("*.jpg")).unlink()
+
+
+def test_an_interrupted_prediction_resumes(fitted, scenes, tmp_path):
+    detector, calls = trainer.load_detector(fitted), []
+    counting = replace(detector, network=lambda image: calls.append(1) or detector.network(image))
+
+    def stop(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        trainer.write_predictions(counting, scenes / "images", tmp_path / "a", progress=stop)
+    assert not list((tmp_path / "a").glob("[!.]*"))
+    trainer.write_predictions(counting, scenes / "images", tmp_path / "a", overlays=True)
+    trainer.write_predictions(detector, scenes / "images", tmp_path / "b", overlays=True)
+    assert len(calls) == 4
+    assert files(tmp_path / "a") == files(tmp_path / "b")
+
+
+def test_other_settings_do_not_resume(fitted, scenes, tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        detector = trainer.load_detector(fitted)
+        trainer.write_predictions(detector, scenes, tmp_path, progress=lambda *_: 1 / 0)
+    strict = trainer.load_detector(fitted, min_score=1)
+    assert trainer.write_predictions(strict, scenes, tmp_path).instances == 0
+
+
+def test_each_picture_is_read_or_named(cli, fitted, scenes):
+    Path("in").mkdir()
+    photo = PIL.Image.open(next((scenes / "images").iterdir())).convert("RGB")
+    photo.save("in/a.avif"), photo.save("in/b.jfif"), photo.save("in/b.png"), photo.save("in/c.pdf")
+    photo.save("in/d.tif", save_all=True, append_images=[photo, photo])
+    Path("in/e.HEIC").write_bytes(b"ftypheic")
+    written = cli("predict", fitted, "in", "--out", "found", "--json").json
+    assert [s.name for s in mt.read_dataset("found")] == ["a", "b.jfif", "b.png", "d"]
+    assert all(what in str(written["notes"]) for what in ("c.pdf", "e.HEIC", "d.tif has 3 pages"))
+
+
+def test_a_score_on_training_photos_says_so(cli, fitted, cache):
+    found = trainer.predict(trainer.load_detector(fitted), cache)
+    assert all(sample.model_labelled.all() for sample in found)
+    assert "trained on 4 of these photos" in mt.evaluate(cache, found).notes[0]
+    cli("predict", fitted, cache, "--out", "found")
+    assert "trained on 4 of these photos" in cli("eval", cache, "found").out
+    assert "model-labelled" in mt.evaluate("found", "found").notes[1]

@@ -17,6 +17,7 @@ def test_a_version_1_model_opens_whole(model, tmp_path):
         path = Path(archive.extract(f"{model}.safetensors", tmp_path))
     network, card = load_model(path)
     assert (card.config["model"], card.config["short_side"], card.min_score) == (model, 64, 0.25)
+    assert card.always_across
     torch.testing.assert_close(dict(network.state_dict()), safetensors.torch.load_file(path))
     image = (np.arange(64 * 64 * 3) * 7 % 256).astype(np.uint8).reshape(64, 64, 3)
     features = network.pyramid(torch.from_numpy(image)[None])[0]

@@ -8,8 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mt_labels.trainer.config import Config
-from mt_labels.trainer.data import Batch, Photo, TextDataset
+from mt_labels.trainer.data import Batch, TextDataset
 from mt_labels.trainer.pyramid import Pyramid, conv_block, upsample
+from mt_labels.trainer.sides import Photo
 
 from .losses import mt_losses
 

@@ -14,7 +14,8 @@ from mt_labels.geometry.ragged import to_shapely
 from mt_labels.geometry.repair import repair_polygons
 from mt_labels.outcome import FIRST_IGNORED
 from mt_labels.trainer.config import Config
-from mt_labels.trainer.data import Item, Photo, TextDataset
+from mt_labels.trainer.data import Item, TextDataset
+from mt_labels.trainer.sides import Photo
 
 _LEAST_SEEN = {"word": 0.2, "character": 0.6}
 """Of an instance that the crop cuts. With less in view it is neither text nor background."""

@@ -20,8 +20,9 @@ from mt_labels.geometry.fill import fill_polygons
 from mt_labels.geometry.repair import repair_polygons
 from mt_labels.inference.detector import Found
 from mt_labels.trainer.config import Config
-from mt_labels.trainer.data import Batch, Photo
+from mt_labels.trainer.data import Batch
 from mt_labels.trainer.pyramid import STRIDES, Pyramid
+from mt_labels.trainer.sides import Photo
 
 from . import fusion
 from .data import InstanceDataset, Regions
