@@ -14,7 +14,7 @@ _DIMENSIONS = 128
 _LEAF_PAIRS = 2**17
 """Up to so many pairs, all are compared."""
 _EXACT_PAIRS = 2**26
-_TREES = 6
+_TREES = 12
 
 
 def embed(thumbnails: list[Array]) -> Array:

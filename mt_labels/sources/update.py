@@ -108,6 +108,7 @@ def _laid_over(old: Sample, fix: Sample) -> Sample:
     matches = match_instances(old, fix)
     polygons, texts, marks = list(fix.polygons), list(fix.texts), list(fix.marks)
     classes, attributes = list(fix.classes), list(fix.attributes)
+    classless = not any(fix.classes)
     usual = next(filter(is_plain, old.classes), None)
     classes = [usual if usual is not None and is_plain(name) else name for name in classes]
     for before, after, moved in matches:
@@ -115,7 +116,7 @@ def _laid_over(old: Sample, fix: Sample) -> Sample:
             polygons[after] = old.polygons[before]
         if old.ignore[before] and fix.ignore[after] and same_text(old, before, fix, after):
             texts[after], marks[after] = old.texts[before], old.marks[before]
-        if not any(fix.classes):
+        if classless:
             classes[after] = old.classes[before]
         attributes[after] = _merged(old.attributes[before], fix.attributes[after], moved)
     return replace(

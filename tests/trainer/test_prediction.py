@@ -99,7 +99,7 @@ def test_a_turned_photo_is_seen_upright(fitted, scenes, tmp_path):
 
 def test_unusable_models(cli, fitted):
     Path("torn.safetensors").write_bytes((fitted / "model.safetensors").read_bytes()[:5000])
-    newer = (fitted / "model.safetensors").read_bytes().replace(b'version\\": 1', b'version\\": 9')
+    newer = (fitted / "model.safetensors").read_bytes().replace(b'version\\": 2', b'version\\": 9')
     Path("newer.safetensors").write_bytes(newer)
     for model, message in [
         ("nowhere", "no model at"),
