@@ -11,6 +11,7 @@ from mt_labels.errors import InputError
 from mt_labels.geometry.ragged import pack, unpack
 from mt_labels.io.exif import TURNS
 from mt_labels.io.files import File
+from mt_labels.io.header import read_header
 from mt_labels.sample import Sample, lazy_polygons
 
 
@@ -18,8 +19,6 @@ def with_header(sample: Sample, photo: File | None = None) -> Sample:
     """The sample with its size and orientation, where ``photo`` or its own can tell them."""
     photo = photo or sample.image_path
     if photo is not None and not (sample.size and sample.orientation):
-        from mt_labels.io.images import read_header
-
         with suppress(InputError):
             header = read_header(photo)
             size = sample.size or header.size(sample.upright)
@@ -86,4 +85,4 @@ def map_polygons(sample: Sample, change: Callable[[Floats], Floats]) -> Sample:
         points, offsets = pack(list(characters.polygons))
         characters = replace(characters, polygons=lazy_polygons(change(points), offsets))
     points, offsets = pack(sample.polygons)
-    return replace(sample, polygons=unpack(change(points), offsets), characters=characters)
+    return sample.moved(unpack(change(points), offsets), characters)

@@ -154,6 +154,25 @@ class Sample:
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
 
+    @classmethod
+    def trusted(cls, **fields: Any) -> "Sample":
+        """For readers, whose fields are right by construction: checking would cost a third more.
+
+        Each column must be given, as a list or an array of its declared type.
+        """
+        sample = object.__new__(cls)
+        vars(sample).update(fields)
+        vars(sample).update(
+            _unsaid(len(sample.polygons), sample.classes, sample.attributes, sample.model_labelled)
+        )
+        return sample
+
+    def moved(self, polygons: Sequence[Floats], characters: Characters | None) -> "Sample":
+        """The same instances and characters at other places."""
+        sample = object.__new__(type(self))
+        vars(sample).update(vars(self), polygons=polygons, characters=characters)
+        return sample
+
     @property
     def full_name(self) -> str:
         """The name after its split, which is unique in a whole set."""
@@ -219,11 +238,7 @@ def _checked(sample: Sample) -> dict[str, Any]:
     checked["ignore"] = np.zeros(count, bool) if ignore is None else np.asarray(ignore, bool)
     classes = _column(sample, "classes", count, str) or ()
     attributes = _column(sample, "attributes", count, dict) or ()
-    checked["classes"] = classes if any(classes) else _Unsaid([""] * count)
-    checked["attributes"] = attributes if any(attributes) else _Unsaid([{} for _ in range(count)])
-    unsaid = count <= len(_UNSAID_FLAGS) and (by_model is None or not np.count_nonzero(by_model))
-    by_model = np.zeros(count) if by_model is None and not unsaid else by_model
-    checked["model_labelled"] = _UNSAID_FLAGS[:count] if unsaid else np.asarray(by_model, bool)
+    checked |= _unsaid(count, classes, attributes, () if by_model is None else by_model)
     if sample.scores is not None:
         checked["scores"] = _scores(sample.scores, count)
     if sample.size is not None:
@@ -245,6 +260,19 @@ def _checked(sample: Sample) -> dict[str, Any]:
         if set(map(len, columns)) != {len(found)}:
             raise InputError(f"each field of the characters must have {len(found):,} rows")
     return checked
+
+
+def _unsaid(count: int, classes: Any, attributes: Any, by_model: Any) -> dict[str, Any]:
+    """These three columns, each marked as saying nothing if it is blank."""
+    flagged = len(by_model) and np.count_nonzero(by_model)
+    blank_flags = _UNSAID_FLAGS[:count] if count <= MAX_INSTANCES else np.zeros(count, bool)
+    return {
+        "classes": classes if any(classes) else _Unsaid([""] * count),
+        "attributes": attributes
+        if any(attributes)
+        else _Unsaid(attributes or [{} for _ in range(count)]),
+        "model_labelled": np.asarray(by_model, bool) if flagged else blank_flags,
+    }
 
 
 def _polygons(polygons: Any) -> Sequence[Floats]:

@@ -11,7 +11,7 @@ import numpy as np
 from mt_labels.arrays import Array, Flags, Floats, Image, Size
 from mt_labels.errors import CacheError, InputError
 from mt_labels.io.files import READ_ERRORS, File, file_length
-from mt_labels.io.images import decode_image, photo_size, rescale, thumbnail
+from mt_labels.io.header import photo_size
 from mt_labels.sample import Characters, Sample
 
 from . import records
@@ -40,6 +40,8 @@ class CachedSample:
 
     @cached_property
     def image(self) -> Image:
+        from mt_labels.io.images import decode_image  # OpenCV loads only when pixels are wanted.
+
         return decode_image(self.jpeg)
 
     @property
@@ -50,8 +52,7 @@ class CachedSample:
     @cached_property
     def polygons(self) -> list[Floats]:
         """As labelled, never repaired, scaled to ``image``."""
-        scale = np.divide(self.size, self.original_size)[::-1]
-        return records.split_points(self._read("points") * scale, self._instances[:, 0])
+        return records.split_points(self._read("points") * self._scale, self._instances[:, 0])
 
     @property
     def texts(self) -> Sequence[str]:
@@ -68,7 +69,7 @@ class CachedSample:
         found = records.decode_characters(self._read, self._info)
         if found is None:
             return None
-        return replace(found, polygons=rescale(found.polygons, self.original_size, self.size))
+        return replace(found, polygons=[polygon * self._scale for polygon in found.polygons])
 
     @property
     def size(self) -> Size:
@@ -127,6 +128,8 @@ class CachedSample:
     def thumbnail(self) -> Array:
         """The upright picture as 32 x 32 grey cells, by which copies are told."""
         if self._version == 1:
+            from mt_labels.io.images import thumbnail
+
             return thumbnail(self.jpeg.tobytes())[1]
         return self._read("thumbnail", "photos")
 
@@ -156,6 +159,10 @@ class CachedSample:
     def _details(self) -> dict[str, Any]:
         """Version 1 kept what it had of these in ``info``."""
         return self._info if self._version == 1 else records.decode_json(self._read("details"))
+
+    @cached_property
+    def _scale(self) -> Floats:
+        return np.divide(self.size, self.original_size)[::-1]
 
     @cached_property
     def _instances(self) -> Array:

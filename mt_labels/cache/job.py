@@ -142,7 +142,7 @@ def run_packed(job: bytes) -> Result:
 def _packed(sample: Sample) -> Sample:
     found = sample.characters
     found = found and replace(found, polygons=lazy_polygons(*pack(found.polygons)))
-    return replace(sample, polygons=lazy_polygons(*pack(sample.polygons)), characters=found)
+    return sample.moved(lazy_polygons(*pack(sample.polygons)), found)
 
 
 def _photo_record(sample: Sample, settings: Settings, old: _Shelf) -> Record:

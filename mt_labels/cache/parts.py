@@ -128,28 +128,22 @@ def group_document(attributes: Mapping[str, Any]) -> bytes:
 
 
 def _array_document(rows: int, dtype: str, row_shape: tuple[int, ...]) -> bytes:
-    document = json.loads(_one_row_document(dtype, row_shape))
-    document["shape"][0] = rows
-    document["chunk_grid"]["configuration"]["chunk_shape"][0] = max(rows, 1)
+    """Spelled out, since importing zarr for it would cost each worker a third of a second."""
+    kind = np.dtype(dtype)
+    document = {
+        "zarr_format": 3,
+        "node_type": "array",
+        "shape": [rows, *row_shape],
+        "data_type": kind.name,
+        "fill_value": kind.type(0).item(),
+        "chunk_grid": {
+            "name": "regular",
+            "configuration": {"chunk_shape": [max(rows, 1), *row_shape]},
+        },
+        "chunk_key_encoding": {"name": "default", "configuration": {"separator": "."}},
+        "codecs": [{"name": "bytes", "configuration": {"endian": "little"}}],
+    }
     return json.dumps(document).encode()
-
-
-@lru_cache
-def _one_row_document(dtype: str, row_shape: tuple[int, ...]) -> bytes:
-    """Kept, because zarr takes a millisecond to describe an array."""
-    import zarr
-
-    written: dict[str, Any] = {}
-    zarr.create_array(
-        zarr.storage.MemoryStore(written),
-        shape=(1, *row_shape),
-        dtype=dtype,
-        chunks=(1, *row_shape),
-        compressors=None,
-        chunk_key_encoding={"name": "default", "separator": "."},
-        zarr_format=3,
-    )
-    return written["zarr.json"].to_bytes()
 
 
 def _chunk(array: str, dimensions: int) -> str:

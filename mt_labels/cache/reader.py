@@ -6,10 +6,9 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import accumulate
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from mt_labels.arrays import Array, Image
-from mt_labels.copies import Print
 from mt_labels.dataset import no_such_split
 from mt_labels.errors import CacheError
 from mt_labels.io.exif import TURNS
@@ -26,6 +25,9 @@ from .parts import DamageError, load_part
 from .places import Places
 from .store import PARTS, Store, open_store
 from .summary import Summary
+
+if TYPE_CHECKING:
+    from mt_labels.copies import Print
 
 
 class Cache(Sequence[CachedSample]):
@@ -98,8 +100,10 @@ class Cache(Sequence[CachedSample]):
         whole, own = Cache(self._store, self._manifest), set(self._photos)
         return whole.select([row for row in range(len(whole)) if row not in own])
 
-    def prints(self) -> list[Print]:
+    def prints(self) -> list["Print"]:
         """What each photo's copies are told by. Only a cache of version 1 is decoded for it."""
+        from mt_labels.copies import Print
+
         if self.version == 1:
             return [
                 Print(

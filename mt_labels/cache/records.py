@@ -97,17 +97,18 @@ def decode_labels(
     vertices, ignore, lines = rows("instances").T
     path, member = places.find(fields["image_path"]), fields.get("zip_member")
     labels = fields.get("label_path")
-    return Sample(
-        name,
-        split_points(rows("points"), vertices),
-        fields["texts"],
-        ignore != 0,
+    return Sample.trusted(
+        name=name,
+        polygons=split_points(rows("points"), vertices),
+        texts=fields["texts"],
+        ignore=ignore != 0,
+        marks=fields.get("marks") or [""] * len(vertices),
         split=split,
         image_path=path if member is None else ZipMember(path, member),
         size=tuple(fields["original_size"]),
         upright=fields["upright"],
         characters=decode_characters(rows, fields, fields.get("character_ids")),
-        scores=fields.get("scores"),
+        scores=None if fields.get("scores") is None else np.array(fields["scores"], np.float64),
         label_path=str(places.find(labels))
         if labels and "label_path_shortened" in fields
         else labels,
@@ -115,7 +116,7 @@ def decode_labels(
         image_id=fields.get("image_id"),
         photo_attributes=fields.get("photo_attributes", {}),
         orientation=fields.get("orientation"),
-        **{name: fields.get(name, ()) for name in _COLUMNS},
+        **{name: fields.get(name, []) for name in ("classes", "attributes", "model_labelled")},
     )
 
 

@@ -5,7 +5,6 @@ from pathlib import PurePath
 
 from mt_labels.io.exif import TURNS
 from mt_labels.io.files import File, Packed
-from mt_labels.io.images import decode_image, encode_image, resize
 from mt_labels.io.jpeg import with_orientation, without_metadata
 
 from .cached_sample import CachedSample
@@ -25,6 +24,8 @@ class CachedPhoto(Packed):
         return name.name if name.suffix.lower() in (".jpg", ".jpeg") else f"{name.stem}.jpg"
 
     def read_bytes(self) -> bytes:
+        from mt_labels.io.images import decode_image, encode_image, resize
+
         cached, orientation = self.cached, self.cached.orientation or 1
         if cached.size == cached.original_size and orientation == 1:
             return without_metadata(data := cached.jpeg.tobytes()) or data

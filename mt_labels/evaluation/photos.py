@@ -10,6 +10,8 @@ from mt_labels.pairing import NameIndex
 from mt_labels.phrases import some
 from mt_labels.sample import Sample
 
+_NOTHING = Sample("", [])
+
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
@@ -59,8 +61,7 @@ def pair_photos(truth: Sequence[Sample], detections: Sequence[Sample]) -> Pairin
         for split in dict.fromkeys(sample.split for sample in truth)
         if split not in splits
     ]
-    nothing = Sample("", [])
-    framed = [_in_frame(records[r], truth[r], notes) if r in records else nothing for r in scored]
+    framed = [_in_frame(records[r], truth[r], notes) if r in records else _NOTHING for r in scored]
     missing = [truth[row].full_name for row in scored if row not in records]
     return Pairing([truth[row] for row in scored], framed, missing, unpaired, notes)
 

@@ -135,7 +135,7 @@ def _read_header(record: Record) -> None:
     """Take the size from the photo, or tell from the file's size which way up it was labelled."""
     if record.photo is None or record.orientation or (record.size and len(set(record.size)) == 1):
         return
-    from mt_labels.io.images import read_header
+    from mt_labels.io.header import read_header
 
     with suppress(InputError):
         header = read_header(as_file(record.photo))

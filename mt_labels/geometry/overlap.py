@@ -96,11 +96,9 @@ def overlaps(
     rows, columns = np.flatnonzero(a_areas), np.flatnonzero(b_areas)
     # The index reads only bounds, and a box's diagonal is the cheapest shape that has them.
     tree = shapely.STRtree(shapely.linestrings(b_boxes[columns]))
-    rivals = (
-        len(columns)
-        if groups is None
-        else np.unique(groups[1], return_counts=True)[1].max(initial=0)
-    )
+    rivals = len(columns)
+    if groups is not None and len(rows) * rivals > MAX_PAIRS:
+        rivals = np.unique(groups[1], return_counts=True)[1].max()
     near = _meeting(tree, shapely.linestrings(a_boxes[rows]), rivals, rows)
     near = near[:, np.argsort(near[0] * len(columns) + near[1], kind="stable")]
     i, j = rows[near[0]], columns[near[1]]
@@ -114,6 +112,8 @@ def overlaps(
 def _meeting(tree: shapely.STRtree, boxes: Array, rivals: int, rows: Ints) -> Ints:
     """(2, K) pairs of boxes that meet, in bounded memory. A box can meet at most ``rivals``."""
     step, found = max(MAX_PAIRS // max(rivals, 1), 1), [np.zeros((2, 0), np.int64)]
+    if step >= len(boxes):
+        return tree.query(boxes)
     room = MAX_PAIRS + _PAIRS_EACH * len(boxes)
     for start in range(0, len(boxes), step):
         found.append(near := tree.query(boxes[start : start + step]))

@@ -1,65 +1,23 @@
-"""From a photo file's bytes to its header, and to RGB pixels that show what a person sees."""
+"""From a photo file's bytes to RGB pixels that show what a person sees."""
 
 import io
 import re
-import struct
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import IO, Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
 import cv2
 import numpy as np
-import PIL.Image
 import simplejpeg
 
-from mt_labels.arrays import Array, Image, Size
+from mt_labels.arrays import Array, Image
 from mt_labels.errors import InputError
-from mt_labels.limits import MAX_PIXELS
 
-from .exif import ORIENTATION_TAG, TURNS
+from .header import Header, opened
 
-_PILLOW_LIMIT = threading.Lock()
 _DAMAGED = "the photo is truncated or damaged; replace it"
 _LOST_DATA = re.compile(r"premature end|bad \w+ code|instead of RST|\d{4} extraneous.*0xd9", re.I)
 """Those of libjpeg's warnings after which part of the picture is made up."""
 _BRIGHT = 170
-
-
-class Header(NamedTuple):
-    stored: Size
-    orientation: int
-    format: str
-    plain_jpeg: bool
-    """Whether every decoder shows it the same way."""
-    transparent: bool
-
-    def size(self, upright: bool) -> Size:
-        return TURNS[self.orientation].size(self.stored) if upright else self.stored
-
-
-def parse_header(stream: IO[bytes]) -> Header:
-    with _opened(stream) as photo:
-        tag = 1
-        # Pillow and OpenCV both turn a TIFF by themselves, whatever they are told.
-        if photo.format != "TIFF":
-            with suppress(SyntaxError, ValueError, struct.error):  # A broken tag turns nothing.
-                # A PNG's own getexif would decode all its pixels to look behind them.
-                tag = PIL.Image.Image.getexif(photo).get(ORIENTATION_TAG, 1)
-    width, height = photo.size
-    if height * width > MAX_PIXELS:
-        raise InputError(f"{width} x {height} is over the limit of 250 megapixels")
-    orientation = int(tag) if tag in TURNS else 1
-    format = "JPEG" if photo.format == "MPO" else str(photo.format)
-    plain = photo.format == "JPEG" and photo.mode in ("RGB", "L") and orientation == 1
-    return Header((height, width), orientation, format, plain, photo.has_transparency_data)
-
-
-def page_count(stream: IO[bytes]) -> int:
-    """The pages of a TIFF, or the frames of an animation. Only the first is ever decoded."""
-    with _opened(stream) as photo:
-        return 1 if photo.format == "MPO" else getattr(photo, "n_frames", 1)
 
 
 def decode(data: bytes, header: Header, reduce: int = 1) -> Image:
@@ -93,10 +51,11 @@ def decode_jpeg(data: bytes | Array, reduce: int = 1, *, grey: bool = False) -> 
 
 
 def _imdecode(data: bytes | Array, flags: int) -> Any:
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags | cv2.IMREAD_IGNORE_ORIENTATION)
-    if image is None:
-        raise InputError(_DAMAGED)
-    return image
+    with suppress(cv2.error):
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags | cv2.IMREAD_IGNORE_ORIENTATION)
+        if image is not None:
+            return image
+    raise InputError(_DAMAGED)
 
 
 def _eight_bits(image: Array) -> Array:
@@ -112,7 +71,7 @@ def _eight_bits(image: Array) -> Array:
 
 def _flattened(data: bytes) -> Array:
     """On white, or on black if what is drawn is itself nearly white."""
-    with _opened(io.BytesIO(data)) as photo:
+    with opened(io.BytesIO(data)) as photo:
         pixels = np.asarray(photo.convert("RGBA"))
     colours, alpha = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), np.ascontiguousarray(pixels[..., 3])
     if alpha.min() == 255:
@@ -121,14 +80,3 @@ def _flattened(data: bytes) -> Array:
     ground = np.full_like(colours, 0 if cv2.mean(grey, alpha)[0] > _BRIGHT else 255)
     share = alpha / np.float32(255)
     return cv2.blendLinear(colours, ground, share, 1 - share)
-
-
-@contextmanager
-def _opened(stream: IO[bytes]) -> Iterator[PIL.Image.Image]:
-    """Without Pillow's own limit on pixels, which is lower than ours."""
-    with _PILLOW_LIMIT, warnings.catch_warnings(action="ignore"):
-        limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
-        try:
-            yield PIL.Image.open(stream)
-        finally:
-            PIL.Image.MAX_IMAGE_PIXELS = limit

@@ -1,23 +1,23 @@
 """Photos: reading, resizing and encoding."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
-import PIL.Image
 import simplejpeg
 
 from mt_labels.arrays import Array, Floats, Image, Size
 from mt_labels.errors import InputError
 from mt_labels.limits import MAX_PIXELS
 
-from .decoding import Header, decode, decode_jpeg, page_count, parse_header
+from .decoding import decode, decode_jpeg
 from .exif import TURNS
-from .files import READ_ERRORS, File, shown
+from .files import File
+from .header import Header, parse_header, reading
+from .header import photo_size as photo_size
 from .jpeg import without_metadata
 from .thumbnails import LEAST_SIDE, shrink
 
@@ -35,30 +35,15 @@ class Fitted(NamedTuple):
     thumbnail: Array
 
 
-def read_header(photo: File) -> Header:
-    with _reading(photo), photo.open("rb") as stream:
-        return parse_header(stream)
-
-
-def count_pages(photo: File) -> int:
-    with _reading(photo), photo.open("rb") as stream:
-        return page_count(stream)
-
-
-def photo_size(photo: File, *, upright: bool = False) -> Size:
-    """(height, width) from the header alone; after the EXIF turn if ``upright``."""
-    return read_header(photo).size(upright)
-
-
 def read_photo_bytes(photo: File) -> bytes:
-    with _reading(photo):
+    with reading(photo):
         return photo.read_bytes()
 
 
 def read_image(photo: File | str, *, upright: bool = False, size: Size | None = None) -> Image:
     """The photo as RGB, turned by its EXIF tag if ``upright``, and resized to ``size`` if given."""
     photo = Path(photo) if isinstance(photo, str) else photo
-    with _reading(photo):
+    with reading(photo):
         data = photo.read_bytes()
         header = parse_header(io.BytesIO(data))
         return _at_size(data, header, size or header.size(upright), upright)
@@ -69,7 +54,7 @@ def fit_photo(data: bytes, short_side: int, *, upright: bool = False) -> Fitted:
 
     A JPEG that needs neither a resize nor a turn keeps its very pixels, once it has decoded whole.
     """
-    with _reading(None):
+    with reading(None):
         header = parse_header(io.BytesIO(data))
         original = header.size(upright)
         size = fit_size(original, short_side)
@@ -86,7 +71,7 @@ def thumbnail(data: bytes) -> tuple[Header, Array]:
 
     Copies of a photo have nearly the same cells. Making them also proves that the photo decodes.
     """
-    with _reading(None):
+    with reading(None):
         header = parse_header(io.BytesIO(data))
         return header, _thumbnail(data, header)
 
@@ -151,21 +136,3 @@ def _thumbnail(data: bytes, header: Header) -> Array:
     else:
         small = shrink(cv2.cvtColor(decode(data, header), cv2.COLOR_RGB2GRAY), header.stored)
     return TURNS[header.orientation].pixels(small)
-
-
-@contextmanager
-def _reading(photo: File | None) -> Iterator[None]:
-    """Turns whatever goes wrong with a photo into a message that starts with its path."""
-    place = "" if photo is None else f"{shown(photo)}: "
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}{error}") from None
-    except (FileNotFoundError, KeyError):
-        raise InputError(f"{place}no such photo") from None
-    except IsADirectoryError:
-        raise InputError(f"{place}this is a folder; name one photo") from None
-    except PIL.UnidentifiedImageError:
-        raise InputError(f"{place}not a photo, or damaged; replace it") from None
-    except (*READ_ERRORS, SyntaxError, ValueError, cv2.error) as error:
-        raise InputError(f"{place}cannot read the photo ({error}); replace it") from None

@@ -78,7 +78,7 @@ def is_empty(folder: Path) -> bool:
 
 
 @contextmanager
-def hold(folder: Path, busy: MtLabelsError) -> Iterator[None]:
+def hold(folder: Path, busy: MtLabelsError, name: str = LOCK) -> Iterator[None]:
     """Make the folder, and raise ``busy`` if another process holds it. A kill lets go of it.
 
     A new folder that nothing was put into goes again.
@@ -87,7 +87,7 @@ def hold(folder: Path, busy: MtLabelsError) -> Iterator[None]:
 
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / LOCK, blocking=False)
+    lock = FileLock(folder / name, blocking=False)
     try:
         lock.acquire()
     except Timeout:
@@ -96,7 +96,7 @@ def hold(folder: Path, busy: MtLabelsError) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):
-            (folder / LOCK).unlink()
+            (folder / name).unlink()
         lock.release()
         _prune(made)
 
@@ -104,9 +104,9 @@ def hold(folder: Path, busy: MtLabelsError) -> Iterator[None]:
 class Draft:
     """A result in the making. What is put under ``path`` appears in ``out`` when all is done."""
 
-    def __init__(self, out: Path, receipt: Path, earlier: set[str]) -> None:
+    def __init__(self, out: Path, receipt: Path, earlier: set[str], own: str) -> None:
         self.out = out
-        self._home = out / _DRAFT
+        self._home = out / f"{_DRAFT}{own}"
         self.path = self._home / "result"
         self._journal = self._home / "journal.jsonl"
         self._receipt, self._earlier = receipt, earlier
@@ -210,8 +210,10 @@ def output_folder(
     out = Path(out)
     if os.path.lexists(out) and not out.is_dir():
         raise InputError(f"{out} is a file; name a folder with --out")
-    place = out / (f"{RECEIPT}.{file}" if file else RECEIPT)
-    with hold(out, InputError(f"another command is writing {out}; wait for it to end")):
+    own = f".{file}" if file else ""  # Several such files can be written side by side.
+    place = out / f"{RECEIPT}{own}"
+    busy = InputError(f"another command is writing {Path(out, file or '')}; wait for it to end")
+    with hold(out, busy, f"{LOCK}{own}"):
         last = Receipt.read(place)
         shared = last.shared if last else bool(file) or not is_empty(out)
         if not overwrite and not file and (last.command != command if last else shared):
@@ -222,7 +224,7 @@ def output_folder(
             )
         earlier = _intact(out, last)
         _refuse_sources(out, earlier, sources)
-        draft = Draft(out, place, set(earlier))
+        draft = Draft(out, place, set(earlier), own)
         draft._begin(job)
         try:
             yield draft

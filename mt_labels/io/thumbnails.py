@@ -20,15 +20,15 @@ def shrink(grey: Array, extent: tuple[float, float]) -> Array:
             grey = cv2.copyMakeBorder(grey, 0, odd[0], 0, odd[1], cv2.BORDER_REPLICATE)
         grey = cv2.resize(grey, None, None, 0.5, 0.5, cv2.INTER_AREA)
         height, width = height / 2, width / 2
-    rows, columns = _weights(grey.shape[0], height), _weights(grey.shape[1], width)
-    return (rows @ grey.astype(np.float32) @ columns.T + 0.5).astype(np.uint8)
+    blurred = cv2.sepFilter2D(grey, -1, _tent(width), _tent(height), borderType=cv2.BORDER_REFLECT)
+    side = THUMBNAIL_SIDE
+    cells = cv2.resize(blurred, None, None, side / width, side / height, cv2.INTER_LINEAR)
+    return np.ascontiguousarray(cells[:side, :side])
 
 
 @lru_cache(maxsize=256)
-def _weights(pixels: int, extent: float) -> Array:
+def _tent(extent: float) -> Array:
     """Each cell fades into its neighbours. With hard edges, a ruled line would fall into either."""
-    places = (np.arange(pixels) + 0.5) * THUMBNAIL_SIDE / extent
-    reach = max(1, THUMBNAIL_SIDE / extent)
-    weights = np.maximum(1 - np.abs(places - np.arange(THUMBNAIL_SIDE)[:, None] - 0.5) / reach, 0)
-    weights *= np.clip(extent - np.arange(pixels), 0, 1)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    reach = max(extent / THUMBNAIL_SIDE, 1)
+    weights = 1 - np.abs(np.arange(-int(reach), int(reach) + 1)) / reach
+    return (weights / weights.sum()).astype(np.float32)

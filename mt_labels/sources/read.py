@@ -74,7 +74,7 @@ def read_dataset(
     def opened(each: Any) -> Dataset:
         if isinstance(each, Dataset):
             return each
-        if not isinstance(each, str | os.PathLike) or (root is None and is_cache(each)):
+        if not isinstance(each, str | os.PathLike) or is_cache(each):
             return from_cache(each, early_split, images)
         options: dict[str, Any] = {
             "root": root,
@@ -87,7 +87,7 @@ def read_dataset(
     data = join(list(map(opened, given)), [_title(each) for each in given])
     if split_of:
         data = assign_splits(data, split_of)
-    for fixes in [] if update is None else _listed(update):
+    for fixes in () if update is None else _listed(update):
         data = updated(
             data, read_dataset(fixes, encoding=encoding, unit=unit, skip_bad=True, truth=data)
         )

@@ -6,12 +6,12 @@ import PIL.ImageOps
 import pytest
 
 from mt_labels.errors import InputError
+from mt_labels.io.header import read_header
 from mt_labels.io.images import (
     decode_image,
     fit_photo,
     fit_size,
     photo_size,
-    read_header,
     read_image,
     rescale,
 )
