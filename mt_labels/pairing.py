@@ -65,6 +65,10 @@ class NameIndex:
         exact = {self.splits[row]: row for row in rows if legal_name(self.names[row]) == spelling}
         return [row for row in rows if exact.get(self.splits[row], row) == row]
 
+    def has(self, name: str) -> bool:
+        """Whether a photo has this very name."""
+        return any(self.names[row] == name for row in self.find(name))
+
     def find_path(self, path: str) -> list[int]:
         """The rows of the longest end of a file's path that names a photo."""
         parts = path.replace("\\", "/").split("/")

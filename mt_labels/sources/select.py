@@ -10,6 +10,7 @@ from typing import Any
 from mt_labels.dataset import Dataset, no_such_split
 from mt_labels.errors import InputError
 from mt_labels.formats.label_file import LabelFile, Unreadable, parse_json
+from mt_labels.io.files import PHOTO_SUFFIXES
 from mt_labels.names import clean_reference, split_named
 from mt_labels.pairing import NameIndex
 from mt_labels.phrases import counted, some
@@ -73,19 +74,15 @@ def _find(index: NameIndex, name: str, split: str | None) -> list[int]:
         return rows
     for separator in (r"[,;\t]", r"\s+"):
         cells = [cell.strip("\"' ") for cell in re.split(separator, name)]
-        named = next(
-            filter(None, (cell if split_named(cell) == cell else None for cell in cells)), None
-        )
-        # Numbers in further columns are counts or scores, although photos may be named so.
-        names = [
-            cell
-            for i, cell in enumerate(cells)
-            if cell and (i == 0 or len(cell) > 2 or not cell.isdecimal())
-        ]
-        if cells != [name] and (
-            rows := [row for cell in names for row in _find(index, cell, named)]
-        ):
-            return rows
+        if cells == [name]:
+            continue
+        named = next((cell for cell in cells if split_named(cell) == cell), None)
+        # Photos may be named by numbers, but a number beside a surer name is a count or a score.
+        files = [cell for cell in cells if cell.lower().endswith(PHOTO_SUFFIXES)]
+        words = [cell for cell in cells if cell and (not cell.isdecimal() or index.has(cell))]
+        for names in (files, words, filter(None, cells[:1])):
+            if rows := [row for cell in names for row in _find(index, cell, named)]:
+                return rows
     return []
 
 

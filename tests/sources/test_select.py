@@ -45,3 +45,10 @@ def test_only_the_problems_of_the_chosen_photos_count(source):
     assert len(mt.read_dataset(source, only=["a"])) == 2
     with pytest.raises(mt.LabelError, match=r"gt_b\.txt"):
         mt.read_dataset(source, only=["b"])
+
+
+@pytest.mark.parametrize("content", ["3,001.jpg\n1,007.jpg", "3;001\n1;007", "1,3\n7,1", "001 007"])
+def test_a_count_beside_a_name_is_no_name(tmp_path, content):
+    (tmp_path / "list").write_text(content)
+    kept = mt.read_dataset([mt.Sample(f"{n:03}", []) for n in range(9)], only=tmp_path / "list")
+    assert [s.name for s in kept] == ["001", "007"]
