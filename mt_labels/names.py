@@ -10,7 +10,10 @@ from urllib.parse import unquote, urlsplit
 
 from mt_labels.io.files import PHOTO_SUFFIXES
 
-LABEL_SUFFIXES = (".txt", ".gt", ".csv", ".tsv", ".json", ".jsonl", ".xml", ".mat")
+LABEL_SUFFIXES = (
+    *(".txt", ".gt", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".mat"),
+    *(".hocr", ".html", ".xhtml", ".box", ".gz"),
+)
 _SUFFIXES = PHOTO_SUFFIXES + LABEL_SUFFIXES
 _AFFIX = re.compile(r"^(?:poly_gt|rect_gt|gt|res|det|pred)_(?=.)|(?<=.)_gt$", re.I)
 _ILLEGAL = re.compile(r'[\x00-\x1f<>:"|?*]|(?:^|(?<=/))\.')
@@ -42,6 +45,11 @@ def stem_of(path: str) -> str:
         if f".{suffix.lower()}" in PHOTO_SUFFIXES:
             break
     return stem
+
+
+def may_hold_labels(path: str) -> bool:
+    """By the suffix, or the one before ``.gz``."""
+    return path.lower().removesuffix(".gz").endswith(LABEL_SUFFIXES)
 
 
 def without_affix(stem: str) -> str:

@@ -1,20 +1,31 @@
 """A label file, decoded as lines, JSON or XML."""
 
+import gzip
 import json
 import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import repeat
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from mt_labels.io.files import PHOTO_SUFFIXES, READ_ERRORS, Entry, ZipMember, as_file
+from mt_labels.io.files import (
+    _BOMB_BYTES,
+    _BOMB_RATIO,
+    PHOTO_SUFFIXES,
+    READ_ERRORS,
+    Entry,
+    ZipMember,
+    as_file,
+    file_length,
+)
 from mt_labels.names import stem_of, without_affix
 
 _HEAD = 1 << 16
+_ROOT = re.compile(r"(?:\s|<!--.*?-->|<[?!][^>]*>)*+<(?:[\w.-]+:)?([\w.-]+)", re.S)
 LINE = "\0line"
 BLANK = " \t\ufeff\x1a\xa0,;"
 """A line of only these is empty: spreadsheets save empty rows as separators."""
@@ -28,6 +39,10 @@ class Unreadable(ValueError):
         self.line = line
 
 
+class Foreign(Unreadable):
+    """A sound file of a kind that we do not read. The message says what it seems to be."""
+
+
 class LabelFile:
     """Only the start of the file is kept, so that a set of large files is never all in memory."""
 
@@ -37,6 +52,8 @@ class LabelFile:
         """Whether the caller has said that a model wrote it."""
         self.path = posix(entry)
         self.folder, _, self.name = self.path.rpartition("/")
+        self.gzipped = self.name.lower().endswith(".gz")
+        self.name = self.name[:-3] if self.gzipped else self.name
         self.suffix = "." + self.name.rpartition(".")[2].lower()
         self.stem = without_affix(stem_of(self.name))
         self._whole: bytes | None = None
@@ -58,8 +75,7 @@ class LabelFile:
     def head(self) -> str:
         """The start of the text, to recognise the format by. Empty only for a blank file."""
         try:
-            with as_file(self.entry).open("rb") as stream:
-                data = stream.read(_HEAD)
+            data = self._read(_HEAD)
         except READ_ERRORS:
             return "\0"
         if len(data) < _HEAD // 8:
@@ -72,15 +88,47 @@ class LabelFile:
         lines = re.split(r"[\r\n]+", self.head[:4096], maxsplit=8)[:8]
         return [line.strip() for line in lines if line.strip(BLANK)]
 
+    @cached_property
+    def root(self) -> str:
+        """The name of the first XML element, in lower case; empty for other files."""
+        match = _ROOT.match(self.head)
+        return match[1].lower() if match else ""
+
+    @property
+    def is_short(self) -> bool:
+        """Whether ``head`` is all of it. A character can take four bytes."""
+        return len(self.head) < _HEAD // 4
+
     def has_key(self, key: str, value: str = "") -> bool:
         """Whether the start of the file has this JSON key. Both arguments are patterns."""
         return re.search(rf'"(?:{key})"\s*:\s*{value}', self.head) is not None
 
     def read_bytes(self) -> bytes:
+        if self._whole is not None:
+            return self._whole
         try:
-            return as_file(self.entry).read_bytes() if self._whole is None else self._whole
+            if not self.gzipped:
+                return self._read(-1)
+            most = max(_BOMB_BYTES, _BOMB_RATIO * file_length(as_file(self.entry)))
+            data = self._read(most + 1)
         except READ_ERRORS as error:
             raise Unreadable(f"cannot read the file ({error})") from None
+        if len(data) > most:
+            raise Unreadable(
+                f"unpacks to over {_BOMB_RATIO} times its packed size, as a zip bomb does. "
+                "If you trust it, unpack it yourself"
+            )
+        return data
+
+    def _read(self, size: int) -> bytes:
+        with as_file(self.entry).open("rb") as stream:
+            if not self.gzipped:
+                return stream.read(size)
+            # One read of that size would claim all its memory before it unpacks a byte.
+            unpacked, data = gzip.GzipFile(fileobj=stream), bytearray()
+            while chunk := unpacked.read(min(size - len(data), _HEAD)):
+                data += chunk
+            return bytes(data)
 
     def text(self) -> str:
         data = self.read_bytes()
@@ -113,21 +161,36 @@ class LabelFile:
 
         return parse_json(text, hook=stamp)
 
+    def json_lines(self) -> Iterator[tuple[int, Callable[[], Any]]]:
+        """(line, parser) of each record, so that a broken line costs only its own.
+
+        The records may also have been saved as one JSON list.
+        """
+        if self.head[:1] == "[":
+            for entry in self.json("file_name"):
+                yield entry.pop(LINE, 1), partial(dict, entry)
+        else:
+            for number, line in self.lines():
+                yield number, partial(parse_json, line, number)
+
     def xml(self) -> tuple[Element, dict[Element, int]]:
-        """The root, and the line of each element."""
+        """The root, and the line of each element. Names have no namespace."""
         text = self.text()
         body = text.lstrip()
         skipped = text.count("\n", 0, len(text) - len(body))
         builder, parser, lines = TreeBuilder(), expat.ParserCreate(), {}
 
         def start(tag: str, attributes: dict[str, str]) -> None:
-            lines[builder.start(tag, attributes)] = parser.CurrentLineNumber + skipped
+            lines[builder.start(tag.rpartition(":")[2], attributes)] = (
+                parser.CurrentLineNumber + skipped
+            )
 
         def refuse(*_: object) -> None:
             message = "XML entities are refused, since they can expand without limit; remove them"
             raise Unreadable(message, parser.CurrentLineNumber + skipped)
 
-        parser.StartElementHandler, parser.EndElementHandler = start, builder.end
+        parser.StartElementHandler = start
+        parser.EndElementHandler = lambda tag: builder.end(tag.rpartition(":")[2])
         parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
         try:
             parser.Parse(body, True)

@@ -1,7 +1,8 @@
 """A photo's labels, searched for around it."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from mt_labels.errors import InputError, LabelError
 from mt_labels.io.files import children, walk
 from mt_labels.names import (
-    LABEL_SUFFIXES,
+    may_hold_labels,
     name_pattern,
     names_labels,
     names_photos,
@@ -25,12 +26,14 @@ from .read import read_labels
 from .registry import FORMATS
 
 _LEVELS = 4
+_MOST_FOLDERS = 50
+_TAIL = re.compile(r"(?:_res|\.page|\.alto)$")
 
 
 def find_labels(image: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -> Sample:
     """The photo's labels from the nearest file that has them.
 
-    Looks in the photo's folder and up to three above it, and in their label and split folders.
+    Looks in the photo's folder and up to three above it, and in the folders that they hold.
     """
     photo = Path(os.path.abspath(image))
     if not photo.is_file():
@@ -50,13 +53,14 @@ def find_labels(image: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -
             return first
     raise InputError(
         f"no labels for {photo.name} in {', '.join(map(str, folders))}, "
-        "or in their label and split folders"
+        "or in the folders that they hold"
     )
 
 
 def _candidates(folder: Path, photo: Path, encoding: str) -> Iterator[str]:
     """Files named after the photo, then files that label many photos."""
     paths: list[str] = []
+    others: list[str] = []
     with suppress(InputError):
         for entry in children(str(folder)):
             if entry.is_file():
@@ -64,9 +68,10 @@ def _candidates(folder: Path, photo: Path, encoding: str) -> Iterator[str]:
             elif names_labels(entry.name) or split_named(entry.name):
                 with suppress(InputError):
                     paths += map(str, walk(entry.path, 3))
-    paths = sorted(path for path in paths if path.lower().endswith(LABEL_SUFFIXES))
-    key = pairing_key(photo.name)
-    own = [path for path in paths if pairing_key(path.rpartition(os.sep)[2]) == key]
+            else:
+                others.append(entry.path)
+    paths = sorted(filter(may_hold_labels, paths))
+    own = list(_named_after(photo, paths))
     yield from sorted(own, key=lambda path: path.lower().endswith(".mat"))
     series: set[str] = set()
     for path in paths:
@@ -76,6 +81,17 @@ def _candidates(folder: Path, photo: Path, encoding: str) -> Iterator[str]:
                 series.add(name_pattern(path))
             elif name and name != "coco-results":
                 yield path
+    # A folder of any name may hold the labels. Reading them shows whether they are this photo's.
+    for other in others[:_MOST_FOLDERS]:
+        with suppress(InputError):
+            yield from _named_after(photo, filter(may_hold_labels, map(str, walk(other, 0))))
+
+
+def _named_after(photo: Path, paths: Iterable[str]) -> Iterator[str]:
+    key = pairing_key(photo.name)
+    for path in paths:
+        if key in (found := pairing_key(path.rpartition(os.sep)[2]), _TAIL.sub("", found)):
+            yield path
 
 
 def _sample_in(path: str, photo: Path, encoding: str) -> Sample | None:

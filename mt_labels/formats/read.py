@@ -16,6 +16,7 @@ from mt_labels.sample import OnDemand, Sample
 from mt_labels.split_names import guessed_splits
 
 from .discovery.benchmarks import benchmark_in, locate, not_found, settings_of
+from .discovery.foreign import WHAT_WE_READ
 from .discovery.merge import give_names, join_records
 from .discovery.scan import Scan
 from .record import Options, Record, collector_paused
@@ -42,7 +43,7 @@ def read_labels(
     place, benchmark = locate(path, root)
     format = format and format_name(format)
     scan = Scan(place, format, encoding, Options(detections, truth=truth, unit=unit))
-    if not scan.records and not scan.formats:
+    if not (scan.records or scan.formats or scan.empty):
         raise not_found(benchmark, str(place.absolute())) if benchmark else _no_labels(scan, format)
     # Detections lie on the truth's photos. A namesake nearby would only lend a wrong size.
     if images is not None or not (detections and len(truth)):
@@ -66,7 +67,7 @@ def read_labels(
         [problem for record in records if record.problems for problem in record.located()],
         [] if detections else scan.unlabelled(split),
         scan.passed_over,
-        _notes(good, scan.outputs),
+        [*_notes(good, scan.outputs), *(f"{file} is empty" for file in scan.empty)],
         joined_attributes(filter(None, about.values())),
         settings_of(benchmark),
         guessed_splits=guessed_splits({record.split_from for record in good if record.split}),
@@ -79,9 +80,10 @@ def _no_labels(scan: Scan, format: str | None) -> InputError:
             f"{scan.path}: no label files here, other than our own output ({some(scan.outputs)}). "
             "To read that, name it"
         )
+    if format:
+        return InputError(f"{scan.path}: no label files here in the format {format}")
     return InputError(
-        f"{scan.path}: no label files here. Looked for {', '.join(LABEL_SUFFIXES)} files in "
-        f"the formats {format or ', '.join(sorted(FORMATS))}"
+        f"{scan.path}: no label files here. Looked for {', '.join(LABEL_SUFFIXES)}.\n{WHAT_WE_READ}"
     )
 
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from mt_labels.arrays import Floats, Ints, Size
 from mt_labels.classes import means_ignore
-from mt_labels.errors import Problem
+from mt_labels.errors import LabelError, Problem
 from mt_labels.io.files import Entry, as_file
 from mt_labels.limits import MAX_COORDINATE, MAX_INSTANCES, MAX_PIXELS, MAX_VERTICES
 from mt_labels.sample import Attributes, Characters, Sample, lazy_polygons
 
-from .label_file import LabelFile, Unreadable
+from .label_file import Foreign, LabelFile, Unreadable
 from .writer import Writer
 
 IGNORE_TEXT = "###"
@@ -102,9 +102,13 @@ class Record:
         self.relative = False
         """Whether coordinates are shares of the photo's width and height."""
         self.upright = False
+        self.other_frame = False
+        """Set where the file's tool shows EXIF-turned photos unlike the format's usual one."""
         self.photo: Entry | None = None
         self.characters: Characters | None = None
         self.problems: Sequence[tuple[str, int | None]] = ()
+        self.foreign = False
+        """Whether a problem suggests that the file only resembles its format."""
         self.line: int | None = None
         self.shapes = Shapes()
         self.rows: list[tuple[str, str, int, float | None, str, dict[str, Any], bool]] = []
@@ -127,6 +131,7 @@ class Record:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
         if isinstance(error, MALFORMED):
+            self.foreign = self.foreign or isinstance(error, Foreign | KeyError | AttributeError)
             self.fail(describe(error), getattr(error, "line", None) or self.line)
         return isinstance(error, MALFORMED)
 
@@ -181,6 +186,16 @@ class Record:
         row = text, mark, self.line or 0, score, class_name, attributes or {}, model_labelled
         self.rows.append(row)
 
+    def same_labels(self, other: "Record") -> bool:
+        """Whether both say the same of each instance, wherever in their files."""
+
+        def said(record: Record) -> object:
+            rows = [(*row[:2], *row[3:]) for row in record.rows]
+            return record.shapes.values, record.shapes.ends, rows
+
+        plain = not (self.problems or other.problems or self.characters or other.characters)
+        return plain and self.format == other.format and said(self) == said(other)
+
     def located(self) -> list[Problem]:
         shown = self.file.shown
         return [Problem(shown, text, line, self.name, self.split) for text, line in self.problems]
@@ -226,15 +241,28 @@ def each_file(
 ) -> Callable[[Sequence[LabelFile], Options], Iterator[Record]]:
     """A reader of one file, made to read many and to go on after one that is broken."""
 
+    return each_file_with(lambda file, options: read(file))
+
+
+def each_file_with(
+    read: Callable[[LabelFile, Options], Iterable[Record]],
+) -> Callable[[Sequence[LabelFile], Options], Iterator[Record]]:
+    """`each_file` for a reader that needs the options."""
+
     def read_all(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
         for file in files:
             whole = Record(file)
             with whole.at(None):
-                yield from read(file)
+                yield from read(file, options)
             if whole.problems:
                 yield whole
 
     return read_all
+
+
+def unclear(file: LabelFile, line: int | None, question: str) -> LabelError:
+    """A doubt about the whole set. It is asked once, and skipping files cannot answer it."""
+    return LabelError([Problem(file.shown, question, line)])
 
 
 @contextmanager

@@ -21,6 +21,8 @@ _PLAIN_KEYS = frozenset(
 )
 _READ_KEYS = _PLAIN_KEYS | {*_SHAPE_KEYS}
 _ABCNET_UNKNOWN = 95
+_CORNER_MODES = (0, "XYXY_ABS", "BoxMode.XYXY_ABS")
+"""How Detectron2 says that a bbox is two corners."""
 
 
 class Annotation(NamedTuple):
@@ -147,6 +149,8 @@ def shape_in(fields: Mapping[str, Any]) -> tuple[str, Sequence[Any], Mask | None
     if control := fields.get("bezier_pts"):
         return "bezier", [bezier_pair(control)], None
     x, y, width, height, *angle = map(float, fields["bbox"])
+    if fields.get("bbox_mode") in _CORNER_MODES:
+        return "rectangle", [box(x, y, width, height)], None
     if angle:
         # Detectron2's turned box: the centre, the size, and degrees counter-clockwise.
         (degrees,) = angle

@@ -20,7 +20,11 @@ _IMAGE_KEYS = ("id", "file_name", "path", "height", "width")
 
 
 def recognise(file: LabelFile) -> bool:
-    return file.head[0] == "{" and file.has_key("images|annotations|categories", r"\[")
+    if file.head[0] != "{":
+        return False
+    keys = (file.has_key(key, r"\[") for key in ("images", "annotations", "categories"))
+    images, annotations, categories = keys
+    return (images and annotations) if file.is_short else (images or annotations or categories)
 
 
 def read(file: LabelFile) -> Iterator[Record]:
@@ -38,8 +42,10 @@ def read(file: LabelFile) -> Iterator[Record]:
             raise Unreadable(f"the annotation {annotation!r:.80} has no image_id; add it")
         by_image[annotation.image].append(annotation)
     seen = set()
+    by_cvat = _by_cvat(document, by_image)
     for image in document["images"]:
         record = Record(file)
+        record.other_frame = by_cvat
         with record.at(None):
             record.name_photo(image.get("file_name") or image.get("coco_url"))
             record.image_id = image["id"]
@@ -57,6 +63,15 @@ def read(file: LabelFile) -> Iterator[Record]:
         message = f"{len(annotations)} annotations have the image_id {key:.60}, which no image has"
         record.fail(f"{message}; add the image or remove them", annotations[0].line or None)
         yield record
+
+
+def _by_cvat(document: Mapping[str, Any], by_image: Mapping[str, list[Annotation]]) -> bool:
+    """CVAT, which shows photos upright, says of each shape whether it is occluded.
+
+    Our own files keep that attribute, but they open with ``info``, which CVAT's never do.
+    """
+    first = next((annotations[0] for annotations in by_image.values()), None)
+    return bool(first and "occluded" in (first.attributes or ())) and next(iter(document)) != "info"
 
 
 def _letters(categories: Sequence[dict[str, Any]]) -> dict[Any, str]:

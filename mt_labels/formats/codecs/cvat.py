@@ -1,18 +1,17 @@
 """CVAT for images: boxes and ellipses turn about their centre."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from mt_labels.formats.coco.rle import decode
-from mt_labels.formats.label_file import LabelFile, Unreadable
+from mt_labels.formats.label_file import Foreign, LabelFile, Unreadable
 from mt_labels.formats.record import Format, Record, each_file
 from mt_labels.names import split_named
 
 from . import rules
 from .parts import add_parts
-from .shapes import box, ellipse, outlines, stroke, turn
+from .shapes import box, ellipse, numbers_in, outlines, stroke, turn
 
 _KEPT = {"id": None, "group_id": "0", "occluded": "0", "z_order": "0"}
 """A shape's own fields that become attributes, unless they have these values."""
@@ -23,6 +22,8 @@ def read(file: LabelFile) -> Iterator[Record]:
     root, lines = file.xml()
     if (track := root.find("track")) is not None:
         raise Unreadable("video tracks are not read; export as CVAT for images", lines[track])
+    if root.find("image") is None and root.find("meta") is None and len(root):
+        raise Foreign(f"its <annotations> hold <{root[0].tag}>")
     free = [a.findtext("name", "") for a in root.iterfind("meta//attribute[input_type='text']")]
     for image in root.iterfind("image"):
         record = Record(file)
@@ -71,12 +72,8 @@ def _parts(shape: Element) -> Sequence[Any]:
         return outlines(mask.pixels, left + mask.x, top + mask.y)
     if shape.tag not in ("polygon", "polyline", "points"):
         raise Unreadable(f"a <{shape.tag}> is no outline of text; remove it")
-    values = re.findall(r"[^\s,;]+", shape.attrib["points"])
+    values = numbers_in(shape.attrib["points"])
     return [values if shape.tag == "polygon" else stroke(values)]
 
 
-FORMAT = Format(
-    lambda file: file.head[0] == "<" and re.search(r"<annotations[\s>]", file.head),
-    each_file(read),
-    upright=True,
-)
+FORMAT = Format(lambda file: file.root == "annotations", each_file(read), upright=True)

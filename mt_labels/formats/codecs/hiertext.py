@@ -1,36 +1,43 @@
-"""HierText: paragraphs of lines of words. The words are the instances."""
+"""HierText: paragraphs of lines of words."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from mt_labels.formats.label_file import LINE, LabelFile
-from mt_labels.formats.record import Format, Record, each_file
+from mt_labels.formats.record import Format, Options, Record, each_file_with
 
 from .rules import attributes_in
+from .units import Piece, add_lines
 
 
-def read(file: LabelFile) -> Iterator[Record]:
+def read(file: LabelFile, options: Options) -> Iterator[Record]:
     for entry in file.json("image_id")["annotations"]:
-        record = Record(file)
-        with record.at(None):
-            record.at(entry.get(LINE)).name_photo(entry["image_id"])
+        record, number = Record(file), entry.get(LINE)
+        with record.at(number):
+            record.name_photo(entry["image_id"])
             record.set_size(entry.get("image_height"), entry.get("image_width"))
-            for paragraph in entry["paragraphs"]:
-                _add(record, paragraph)
+            # A paragraph too blurred to be divided stands for its lines.
+            lines = (line for each in entry["paragraphs"] for line in each.get("lines") or [each])
+            add_lines(record, (_piece(line, number) for line in lines), options.unit)
         yield record
 
 
-def _add(record: Record, part: dict[str, Any]) -> None:
-    """A paragraph or line too blurred to be divided stands for its words."""
-    if inner := part.get("lines") or part.get("words"):
-        for each in inner:
-            _add(record, each)
-    else:
-        mark = "" if part.get("legible", True) else "illegible"
-        attributes = attributes_in(part, ("vertices", "legible"), "hiertext")
-        record.add(part["vertices"], part.get("text"), mark, attributes=attributes)
+def _piece(part: dict[str, Any], number: int | None) -> Piece:
+    return Piece(
+        part.get("vertices"),
+        str(part.get("text") or ""),
+        number,
+        attributes=attributes_in(part, ("vertices", "legible", "words"), "hiertext"),
+        mark="" if part.get("legible", True) else "illegible",
+        words=[_piece(word, number) for word in part.get("words") or ()],
+    )
 
 
 FORMAT = Format(
-    lambda file: file.head[0] == "{" and file.has_key("paragraphs", r"\["), each_file(read)
+    lambda file: (
+        file.head[0] == "{"
+        and file.has_key("paragraphs", r"\[")
+        and file.has_key("annotations|vertices")
+    ),
+    each_file_with(read),
 )

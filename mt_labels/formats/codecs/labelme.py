@@ -42,6 +42,7 @@ def read(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
             record.set_size(document.get("imageHeight"), document.get("imageWidth"))
             record.attributes = rules.attributes_in(document, _FILE_KEYS, _NAME)
             shapes.extend([{**shape} for shape in document["shapes"]])
+            record.other_frame = _by_x_anylabeling(document)
     every = [shape for _, shapes in loaded for shape in shapes]
     described, marked = _described(every), _marked_as_classes(every)
     for record, shapes in loaded:
@@ -53,6 +54,12 @@ def read(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
             with record.at(shape.get(LINE)):
                 _add(record, shape, described or (marked and "difficult" in shape))
         yield record
+
+
+def _by_x_anylabeling(document: Mapping[str, Any]) -> bool:
+    """It shows the stored pixels. Our own files have its flag too, but LabelMe's version."""
+    flagged = any("difficult" in shape for shape in document["shapes"])
+    return flagged and not str(document.get("version") or "5.").startswith("5.")
 
 
 def _label(shape: Shape) -> str:

@@ -1,6 +1,7 @@
 """Boxes, ellipses, curves and masks as polygons."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,11 @@ _ELLIPSE_POINTS = 32
 _BEZIER = np.array(
     [[math.comb(3, k) * t**k * (1 - t) ** (3 - k) for k in range(4)] for t in np.linspace(0, 1, 10)]
 )
+
+
+def numbers_in(text: str) -> list[str]:
+    """The items of a list of coordinates, whichever of the usual marks divides them."""
+    return re.findall(r"[^\s,;()\[\]]+", text)
 
 
 def box(*corners: Any) -> list[float]:

@@ -9,7 +9,7 @@ from mt_labels.names import split_named
 from . import rules
 from .shapes import box
 
-_READ_KEYS = ("image_id", "points", "mask", "bbox", "area")
+_READ_KEYS = ("image_id", "points", "mask", "polygon", "bbox", "area")
 
 
 def read(file: LabelFile) -> Iterator[Record]:
@@ -28,7 +28,7 @@ def read(file: LabelFile) -> Iterator[Record]:
         if (key := str(item["image_id"])) not in records:
             raise Unreadable(f"no photo has the id {key:.60}; add it to imgs", item.get(LINE))
         with records[key].at(item.get(LINE)):
-            if not (points := item.get("points") or item.get("mask")):
+            if not (points := item.get("points") or item.get("mask") or item.get("polygon")):
                 x, y, width, height = map(float, item["bbox"])
                 points = box(x, y, x + width, y + height)
             text = rules.text_in(item)

@@ -1,8 +1,10 @@
 """One record and one unique name for each photo."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from mt_labels.errors import InputError
@@ -10,9 +12,11 @@ from mt_labels.formats.codecs.shapes import words_of
 from mt_labels.formats.label_file import posix
 from mt_labels.formats.record import Record
 from mt_labels.formats.registry import FORMATS
+from mt_labels.io.files import READ_ERRORS, as_file, file_length
 from mt_labels.names import pairing_key
 
 _CHARACTERS = "icdar2013-characters"
+_MOST_VERSIONS = 8
 
 
 def join_records(records: Sequence[Record], source: Path) -> list[Record]:
@@ -29,7 +33,7 @@ def join_records(records: Sequence[Record], source: Path) -> list[Record]:
         # One photo may be listed in two splits: that is a leak for `check` to find.
         for split in {record.split for record in group} - {None} or {None}:
             same = [record for record in group if record.split in (split, None)]
-            kept = _join(same)
+            kept = _join(_without_repeats(same))
             dropped.update(set(same) - set(kept))
             readable = [record for record in kept if record.format and not _whole_file(record)]
             if len({_export(record) for record in readable}) > 1:
@@ -40,6 +44,14 @@ def join_records(records: Sequence[Record], source: Path) -> list[Record]:
                         place = other.file.shown + (f":{other.line}" if other.line else "")
                         message = f"{record.name} is labelled twice, here and at {place}; keep one"
                         record.fail(message, record.line)
+    for original, copy in _split_copies([record for record in records if record not in dropped]):
+        if original.same_labels(copy):
+            dropped.add(original)
+            copy.note(
+                f"{original.file.name} repeats the labels of the split lists, and they count once"
+            )
+        else:
+            rivals.update(map(_export, (original, copy)))
     if rivals:
         raise InputError(
             f"{source} holds several exports of the same photos:\n"
@@ -68,6 +80,44 @@ def give_names(records: Sequence[Record]) -> None:
         for record, path, longer in zip(group, paths, names, strict=True):
             record.note("a name that repeats is lengthened by its folders or its suffix")
             record.name = longer if counts[longer] == 1 else longer.removesuffix(name) + path[-1]
+
+
+def _without_repeats(records: list[Record]) -> list[Record]:
+    """Of records that say the same, the one that knows its split."""
+    kept: list[Record] = []
+    for record in sorted(records, key=lambda record: record.split is None):
+        # Past the first few that differ, the photo is refused whatever the rest say.
+        if twin := next(
+            (other for other in kept[:_MOST_VERSIONS] if other.same_labels(record)), None
+        ):
+            twin.note("a photo that is listed again with the same labels counts once")
+        else:
+            kept.append(record)
+    return kept
+
+
+def _split_copies(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
+    """PPOCRLabel's splitter copies the photos into folders, and leaves the originals listed."""
+    listed = [record for record in records if record.format == "paddleocr" and not record.problems]
+    copies = defaultdict(list)
+    for record in listed:
+        if record.split:
+            copies[record.name].append(record)
+    for record in listed:
+        if not record.split:
+            twins = (copy for copy in copies.get(record.name, ()) if _same_photo(record, copy))
+            yield from ((record, copy) for copy in islice(twins, 1))
+
+
+def _same_photo(one: Record, other: Record) -> bool:
+    if one.photo is None or other.photo is None:
+        return bool(one.rows) and one.same_labels(other)
+    with suppress(*READ_ERRORS):
+        first, second = as_file(one.photo), as_file(other.photo)
+        return (
+            file_length(first) == file_length(second) and first.read_bytes() == second.read_bytes()
+        )
+    return False
 
 
 def _join(records: list[Record]) -> list[Record]:

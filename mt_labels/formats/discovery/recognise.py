@@ -2,23 +2,27 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from mt_labels.formats.label_file import LabelFile, Unreadable
+from mt_labels.formats.codecs.columns import find_header
+from mt_labels.formats.codecs.paddleocr.read import lists_crops
+from mt_labels.formats.label_file import LabelFile
 from mt_labels.formats.record import Record
 from mt_labels.formats.registry import FORMATS
 from mt_labels.io.files import PHOTO_SUFFIXES
-from mt_labels.names import name_pattern, names_labels, split_named, stem_of
+from mt_labels.names import name_pattern, names_labels, odd_words, split_named, split_of, stem_of
 
 _COMPANION = re.compile(
     r"(?:read[-_ ]?me|licen[cs]e|copying|changelog|notes?|classes|filestate|rec_gt|requirements"
-    r"|manifest|rect_gt_.*)(?:\b.*)?",
+    r"|manifest|rect_gt_.*|(?:predefined_classes|class_list|label_?map|label_colors|dict|mets"
+    r"|dataset_(?:infos?|meta)))(?:\b.*)?",
     re.I,
 )
+_WEB_PAGES = (".html", ".xhtml")
 
 
 def recognise(file: LabelFile) -> str | None:
-    if file.head:
+    if file.head and file.suffix != ".box":
         return next((name for name, format in FORMATS.items() if format.recognise(file)), None)
     return None
 
@@ -34,13 +38,13 @@ def sort_files(
         fits = wanted and file.head and FORMATS[wanted].recognise(file)
         if name := wanted if fits else recognise(file):
             (groups[name] if wanted in (None, name) else unwanted).append(file)
-        else:
+        elif file.suffix not in _WEB_PAGES or len(files) == 1:
             unknown.append(file)
     if wanted and not groups:
         # The user knows better, and the reader can say what is wrong with each line.
         forced = [file for file in files if len(files) == 1 or not is_companion(file)]
         return {wanted: forced} if forced else {}, [], []
-    # A damaged file can look like another format, so each series of files goes with its majority.
+    # Damaged lines can look like another format, so each series of files goes with its majority.
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     single = [
         (name, file)
@@ -54,7 +58,8 @@ def sort_files(
     for name, file in single:
         series = votes[name_pattern(file.path)]
         leader = max(series, key=series.__getitem__)
-        groups[leader if series[leader] > 2 * series[name] else name].append(file)
+        outvoted = series[leader] > 2 * series[name] and not _names_its_fields(file)
+        groups[leader if outvoted else name].append(file)
     only_blanks = not groups and not unwanted
     strays = []
     for file in unknown:
@@ -71,12 +76,26 @@ def sort_files(
     return groups, strays, unwanted
 
 
+def _names_its_fields(file: LabelFile) -> bool:
+    return file.head[0] in "<{" or find_header(file) is not None
+
+
+def is_empty_list(file: LabelFile, has_photo: Callable[[str], bool]) -> bool:
+    """Whether this is a list of photos that nobody has filled yet, such as PPOCRLabel's."""
+    if file.head or file.suffix != ".txt":
+        return False
+    stem = stem_of(file.name)
+    general = (names_labels(stem) or split_named(stem)) and not odd_words(stem)
+    return bool(general) and not re.search(r"\d|^gt_", stem) and not has_photo(file.stem)
+
+
 def is_companion(file: LabelFile) -> bool:
     """Whether this is a file that lies beside labels without being any: a README, a photo list."""
     listed = [
         line.lower().endswith(PHOTO_SUFFIXES) for line in file.first_lines[:-1] or file.first_lines
     ]
-    return bool(_COMPANION.fullmatch(stem_of(file.name)) or (listed and all(listed)))
+    named = _COMPANION.fullmatch(stem_of(file.name))
+    return bool(named or (listed and all(listed)) or lists_crops(file))
 
 
 def lost_labels(
@@ -93,7 +112,12 @@ def lost_labels(
     per_photo_places = {_place(file) for file in per_photo}
     per_photo_suffixes = {file.suffix for file in per_photo}
 
+    labelled = {(split_of(file.folder), file.stem) for file in per_photo}
+
     def is_lost(file: LabelFile) -> bool:
+        # A folder of something else about each photo, as SROIE's key fields are.
+        if _place(file) not in places and (split_of(file.folder), file.stem) in labelled:
+            return False
         stem = stem_of(file.name)
         in_a_series = name_pattern(file.name) in series
         named_for_photo = file.suffix in per_photo_suffixes and file.stem.casefold() in photo_stems
@@ -113,27 +137,5 @@ def _place(file: LabelFile) -> str:
 
 def _is_split_list(file: LabelFile) -> bool:
     """Lists of names, one a line, are how several tools record their splits."""
-    names_only = all(re.fullmatch(r"[\w./-]+", line) for line in file.first_lines)
+    names_only = all(re.fullmatch(r"[\w./-]+(?:\s+-?[01])?", line) for line in file.first_lines)
     return file.suffix == ".txt" and split_named(file.name) is not None and names_only
-
-
-def unrecognised(file: LabelFile) -> Record:
-    record = Record(file)
-    with record.at(None):
-        if file.head.startswith("MATLAB"):
-            raise Unreadable(
-                "a MATLAB file that is damaged, or neither Total-Text's nor SynthText's"
-            )
-        number, line = next(file.lines(), (None, ""))
-        if file.head.startswith(("{", "[")):
-            file.json()
-        elif file.head.startswith("<"):
-            file.xml()
-        found = f"it starts with {line!r:.70}" if line else "it is empty"
-        remedy = (
-            "name its encoding with --encoding"
-            if "\0" in line
-            else ("fix it, name its format with --format, or move it away")
-        )
-        raise Unreadable(f"not in any known label format: {found}; {remedy}", number)
-    return record

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -22,8 +23,8 @@ from mt_labels.io.files import (
     walk,
 )
 from mt_labels.names import (
-    LABEL_SUFFIXES,
     clean_reference,
+    may_hold_labels,
     name_pattern,
     names_labels,
     split_giver,
@@ -32,10 +33,14 @@ from mt_labels.names import (
 )
 from mt_labels.sample import Sample
 
+from .foreign import refuse_foreign, unrecognised
 from .photos import PhotoIndex, attach_photos, photos_around, set_folder
-from .recognise import is_companion, lost_labels, recognise, sort_files, unrecognised
+from .recognise import is_companion, is_empty_list, lost_labels, recognise, sort_files
 
 _NEIGHBOURS = 200
+_CROPS = ("crop_img", "rec")
+"""Where PPOCRLabel puts the words that it cuts out."""
+_KIND = re.compile(r"\.(?:page|alto)$")
 
 
 class Scan:
@@ -61,12 +66,15 @@ class Scan:
         entries: list[Entry] = (
             [self.full] if self.single else list(walk(self.full, outputs=self.outputs))
         )
-        groups, strays, unwanted = sort_files(self._label_files(entries), format)
+        self.photos = PhotoIndex(entries, top)
+        self.empty: list[str] = []
+        """Lists of photos with nothing in them."""
+        groups, strays, unwanted = self._sorted(entries, format)
         if not groups and path.is_dir():
             # Downloads that were never unpacked.
             entries += [m for e in entries if isinstance(e, str) and is_zip(e) for m in walk(e)]
-            groups, strays, unwanted = sort_files(self._label_files(entries), format)
-        self.photos = PhotoIndex(entries, top)
+            self.photos = PhotoIndex(entries, top)
+            groups, strays, unwanted = self._sorted(entries, format)
         self.formats = list(groups)
         options = replace(options, has_photo=self._has_photo)
         if self.single and "icdar" in groups:
@@ -75,13 +83,16 @@ class Scan:
         self.records: list[Record] = []
         for name, files in groups.items():
             for record in FORMATS[name].read(sorted(files, key=lambda file: file.path), options):
-                record.format, record.upright = record.format or name, FORMATS[name].upright
+                record.format = record.format or name
+                record.upright = FORMATS[name].upright != record.other_frame
                 self.records.append(record)
         if groups:
             lost = lost_labels(strays, self.records, self.photos.entries)
         else:
             lost = [file for file in strays if self.single or not is_companion(file)]
         self.records += map(unrecognised, lost)
+        if format is None:
+            refuse_foreign(self.records)
         self.passed_over = sorted(file.shown for file in {*strays, *unwanted} - set(lost))
         for record in self.records:
             _settle(record, top)
@@ -120,7 +131,7 @@ class Scan:
             if split and self.photos.split(path) not in (split, None):
                 return False
             inner = path.removeprefix(self.full + "/")
-            extra = (names_labels(part) or part == "crop_img" for part in inner.split("/")[:-1])
+            extra = (names_labels(part) or part in _CROPS for part in inner.split("/")[:-1])
             return path.rpartition("/")[0] in folders or (inner != path and not any(extra))
 
         return sorted(map(shown, filter(counts, self.photos.entries.keys() - used)))
@@ -132,12 +143,17 @@ class Scan:
         beside = (Path(self.folder, stem + suffix) for suffix in PHOTO_SUFFIXES)
         return self.photos.has_stem(stem) or (self.single and any(map(Path.exists, beside)))
 
-    def _label_files(self, entries: Sequence[Entry]) -> list[LabelFile]:
-        return [
+    def _sorted(
+        self, entries: Sequence[Entry], format: str | None
+    ) -> tuple[dict[str, list[LabelFile]], list[LabelFile], list[LabelFile]]:
+        files = [
             LabelFile(e, self._as_typed(e), self.encoding, self.detections)
             for e in entries
-            if self.single or str(e).lower().endswith(LABEL_SUFFIXES)
+            if self.single or may_hold_labels(str(e))
         ]
+        empty = {file for file in files if is_empty_list(file, self._has_photo)}
+        self.empty = sorted(file.shown for file in empty)
+        return sort_files([file for file in files if file not in empty], format)
 
     def _neighbours(self) -> list[LabelFile]:
         """Other files of the same series, which show what the set's lines are like."""
@@ -170,7 +186,8 @@ def _settle(record: Record, top: str) -> None:
         place = record.file.folder if named_for_photo else record.file.path
         _split_by_name(record, split_giver(place, top))
     record.hint = clean_reference(record.hint) if isinstance(record.hint, str) else None
-    if record.hint and stem_of(record.hint) == stem_of(record.file.name):
+    # Tesseract calls the PAGE file of a.jpg a.page.xml.
+    if record.hint and stem_of(record.hint) == _KIND.sub("", stem_of(record.file.name)):
         record.name = stem_of(record.hint)
     if record.reference is not None:
         record.reference = clean_reference(record.reference)

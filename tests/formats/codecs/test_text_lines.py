@@ -105,7 +105,7 @@ def test_paddle_with_a_space_for_the_tab(read):
 def test_paddle_marks_are_told_apart(read):
     items = ('"transcription": "###"', '"transcription": "*"', '"difficult": true', '"x": 0')
     line = ", ".join(f'{{{item}, "points": {WORD}}}' for item in items)
-    assert read(f"a.jpg\t[{line}]", "Label.txt").marks == ["###", "*", "difficult", ""]
+    assert read(f"a.jpg\t[{line}]", "Label.txt").marks == ["###", "*", "", ""]
 
 
 def test_a_broken_paddle_line_costs_only_its_photo(tree):

@@ -175,7 +175,7 @@ def test_several_exports_are_listed(tree):
         mt.read_dataset(folder)
     assert mt.read_dataset(folder, "coco").format == "coco"
     with pytest.raises(mt.LabelError, match="labelled twice"):
-        mt.read_dataset(tree({"Label.txt": paddle("a.jpg") * 2}, "twice"))
+        mt.read_dataset(tree({"Label.txt": paddle("a.jpg") + paddle("a.jpg", text="x")}, "twice"))
 
 
 def test_one_photo_may_be_listed_in_two_splits(tree):

@@ -5,13 +5,16 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mt_labels.formats.codecs.columns import parse_header
+from mt_labels.formats.codecs.pending import CORNERS, POINTS
 from mt_labels.formats.record import Record
 
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 START = re.compile(rf'"?{NUMBER}"?(?:(?:\s*[,;]\s*|\s+)(?:" ?)?{NUMBER}"?){{3}}|\d+,\d+,#')
 _SEPARATOR = re.compile(r"(?:[-+]?\d+,\d+(?=[;\t])|[^\s,;]+) *([,;\t]?)")
+_QUOTED = re.compile(r'"[^"]*"')
 _QUOTED_SCORE = re.compile(r'"[01](?:\.\d+)?"')
-_HEADER = re.compile(r"""["'#\s]*(?:x_?(?:[01]|min)?|left)["']?[\s,;]+["']?(?:y|top)""", re.I)
+DOTA_NOTE = re.compile(r"(imagesource|gsd|acquisition dates?)\s*:\s*(.*)", re.I)
 
 
 class Line(NamedTuple):
@@ -38,12 +41,14 @@ def split_lines(record: Record, detections: bool) -> list[Line]:
     table: list[Line] = []
     with record.at(None):
         lines = list(record.file.lines())
-        padded = _is_padded([text for _, text in lines if text[-1] in ",;"], len(lines))
+        padded = any(text[-1] in ",;" for _, text in lines) and _is_padded([t for _, t in lines])
         for number, text in lines:
             separator = (match[1] or None) if (match := _SEPARATOR.match(text)) else ","
             if not text[0].isdigit():
                 comment = text[0] == "#" and not START.search(text[:200])
-                if comment or (not table and _HEADER.match(text)):
+                if said := DOTA_NOTE.fullmatch(text):
+                    record.attributes[said[1]] = said[2]
+                if comment or said or (not table and _names_points(text)):
                     continue
                 if text[0] == '"' and separator:
                     text = _without_quotes(text, separator)
@@ -62,12 +67,29 @@ def split_lines(record: Record, detections: bool) -> list[Line]:
     return table
 
 
-def _is_padded(open_ended: Sequence[str], lines: int) -> bool:
-    """Whether separators at the ends of a file's lines are empty cells, and not punctuation."""
-    worded = any(not text[-2].isdigit() for text in open_ended)
-    return any(text[-2] in '#",;' for text in open_ended) or (
-        worded and len(open_ended) == lines > 2
+def _names_points(text: str) -> bool:
+    """Such a header makes the file a table, unless the user has named another format."""
+    header = parse_header(text)
+    return (
+        header is not None
+        and header.shape == tuple(range(len(header.shape)))
+        and header.reading in (POINTS, CORNERS)
     )
+
+
+def _is_padded(lines: Sequence[str]) -> bool:
+    """Whether separators at the ends of a file's lines are empty cells, and not punctuation.
+
+    Spreadsheets give all rows the same number of cells, so one text that is a comma shows nothing.
+    """
+    open_ended = [text for text in lines if text[-1] in ",;"]
+    if len(open_ended) == len(lines):
+        worded = len(lines) > 2 and any(not text[-2].isdigit() for text in lines)
+        if worded or any(text[-2] in '#"' or text[-3:] == text[-1] * 3 for text in lines):
+            return True
+    separator = open_ended[0][-1]
+    widths = {_QUOTED.sub("", text).count(separator) for text in lines}
+    return len(widths) == 1 < len(lines) and any(text[-2] in '#",;' for text in open_ended)
 
 
 def _without_quotes(text: str, separator: str) -> str:

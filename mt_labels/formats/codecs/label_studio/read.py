@@ -15,6 +15,7 @@ from .json_min import UNNAMED, Task, full_task
 from .regions import GEOMETRY, NAME, has_shape, shape_type, to_pixels
 
 _USUAL_PHOTO_KEYS = ("ocr", "image", "img")
+_REPEATED = "\0repeated"
 _NOT_SAID = GEOMETRY | {"closed", LINE}
 """What the value of any result may hold beside the one thing that its control says."""
 
@@ -46,7 +47,9 @@ def _latest(tasks: list[Task]) -> list[Task]:
     latest: dict[Any, Task] = {}
     for index, task in enumerate(tasks):
         key = str(task["id"]) if "annotation_id" in task and "id" in task else index
-        if _age(task) >= _age(latest.get(key, task)):
+        if key in latest:
+            latest[key] = max(task, latest[key], key=_age) | {_REPEATED: True}
+        else:
             latest[key] = task
     return list(latest.values())
 
@@ -57,6 +60,7 @@ def _age(annotation: Task) -> tuple[bool, str]:
 
 def _records(whole: Record, task: Task, predicted: bool) -> Iterator[Record]:
     """One for each photo of a task that someone has finished. ``whole`` stands for the task."""
+    repeated = task.pop(_REPEATED, False)
     full = isinstance(task.get("data"), dict)
     key = _photo_key(task["data"] if full else task)
     named = (task["data"] if full else task)[key] if key else task.get("file_upload")
@@ -76,7 +80,7 @@ def _records(whole: Record, task: Task, predicted: bool) -> Iterator[Record]:
         record = Record(whole.file)
         record.name_photo(photo)
         _describe(record, task, key, loose)
-        if len(done) > 1:
+        if len(done) > 1 or repeated:
             record.note("of a task's several annotations, the ground truth or the latest is read")
         _fill(record, [r for r in regions if r[0].get("item_index", 0) == index], predicted)
         yield record

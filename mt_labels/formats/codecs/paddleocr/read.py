@@ -9,14 +9,23 @@ from mt_labels.formats.label_file import LabelFile, Unreadable, parse_json
 from mt_labels.formats.record import Options, Record, each_file
 from mt_labels.io.files import PHOTO_SUFFIXES
 
-_READ_KEYS = ("points", "difficult", "key_cls", "label")
+_READ_KEYS = ("points", "key_cls", "label")
 _PHOTO = "|".join(map(re.escape, PHOTO_SUFFIXES))
 _START = re.compile(rf'([^\t"]+(?=\t)|[^\t"]+?(?:{_PHOTO}))[\s,;]*(?=\[\s*(?:[{{\[\]]|$))', re.I)
+_CROP = re.compile(rf"[^\t]+(?:{_PHOTO})\t", re.I)
 _END = re.compile(r"(?:\}\s*|\[\s*|\]\s*\]\s*)\]$")
 
 
 def recognise(file: LabelFile) -> bool:
-    return any(map(_START.match, file.first_lines)) and file.suffix not in (".json", ".xml")
+    listed = any(map(_START.match, file.first_lines))
+    return listed and file.suffix not in (".json", ".xml") and not lists_crops(file)
+
+
+def lists_crops(file: LabelFile) -> bool:
+    """Whether this is a recognition list: a crop's path, a tab and its text, which may be ``[``."""
+    crops = [line for line in file.first_lines if _CROP.match(line) and '"points"' not in line]
+    worded = [line for line in crops if not _START.match(line)]
+    return len(worded) > len(file.first_lines) / 2
 
 
 def read(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
@@ -37,11 +46,13 @@ def _read_one(file: LabelFile) -> Iterator[Record]:
                 fields = {"points": item} if isinstance(item, list) else item
                 # Sets without transcriptions have the class number 0 in their place.
                 text = fields.get("transcription") or ""
-                mark = "*" if text == "*" else rules.mark_in(fields)
+                # Some versions of PPOCRLabel set this on every box that a person drew.
+                if not fields.get("difficult", True):
+                    del fields["difficult"]
                 record.add(
                     fields["points"],
                     text,
-                    mark,
+                    "*" if text == "*" else "",
                     fields.get("score"),
                     class_name=_class_in(fields),
                     attributes=rules.attributes_in(fields, _READ_KEYS, "paddleocr"),
