@@ -287,6 +287,12 @@ def true_characters(
 
 def coordinates(points: Any) -> "array[float]":
     """x, y, x, y, ... from that, from pairs, or from an array."""
+    if type(points) is list and points and type(points[0]) is not list and len(points) % 2 == 0:
+        # Nearly all instances come this way.
+        try:
+            return array("d", points)
+        except TypeError:
+            pass
     if isinstance(points, array):
         return points
     if isinstance(points, np.ndarray):

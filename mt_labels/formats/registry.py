@@ -38,21 +38,17 @@ from .codecs.icdar.read import variant
 from .codecs.yolo.read import PIXELS as YOLO_PIXELS
 from .record import Format
 
-FORMATS: dict[str, Format] = {
-    "synthtext": synthtext.FORMAT,
-    "total-text-mat": total_text.MATLAB,
+DOCUMENTS: dict[str, Format] = {
     "ctw1500-xml": ctw_xml.FORMAT,
     "cvat": cvat.FORMAT,
     "voc": voc.FORMAT,
     "page-xml": page_xml.FORMAT,
     "alto": alto.FORMAT,
     "hocr": hocr.FORMAT,
-    "paddleocr": paddleocr.FORMAT,
     "labelme": labelme.FORMAT,
     "mmocr": mmocr.FORMAT,
     "funsd": funsd.FORMAT,
     "paddleocr-result": paddleocr_result.FORMAT,
-    "via": via.FORMAT,
     "hiertext": hiertext.FORMAT,
     "textocr": textocr.FORMAT,
     "label-studio": label_studio.FORMAT,
@@ -63,6 +59,14 @@ FORMATS: dict[str, Format] = {
     "coco-results": coco_results.FORMAT,
     "doctr": doctr.FORMAT,
     "art": art.FORMAT,
+}
+"""JSON and XML. Only files that start with a bracket are offered to them."""
+FORMATS: dict[str, Format] = {
+    "synthtext": synthtext.FORMAT,
+    "total-text-mat": total_text.MATLAB,
+    "paddleocr": paddleocr.FORMAT,
+    **DOCUMENTS,
+    "via": via.FORMAT,
     "total-text": total_text.TEXT,
     "tesseract-tsv": tesseract.FORMAT,
     "table": table.FORMAT,

@@ -39,6 +39,55 @@ def paddle(photo, points=WORD, text="Café"):
     return f"{photo}\t{json.dumps([{'transcription': text, 'points': points}])}\n"
 
 
+def voc_box(*corners):
+    sides = zip(("xmin", "ymin", "xmax", "ymax"), corners, strict=True)
+    return "<bndbox>" + "".join(f"<{tag}>{value}</{tag}>" for tag, value in sides) + "</bndbox>"
+
+
+def voc_object(shape, more="", name="text"):
+    return f"<object><name>{name}</name>{more}{shape}</object>\n"
+
+
+def page_part(tag, points, text, inner=""):
+    pairs = " ".join(f"{x},{y}" for x, y in points)
+    return (
+        f'<{tag} id="{tag}{points[0][0]}"><Coords points="{pairs}"/>{inner}\n'
+        f"<TextEquiv><Unicode>{text}</Unicode></TextEquiv></{tag}>\n"
+    )
+
+
+def page_xml(lines):
+    return (
+        '<?xml version="1.0"?>\n<PcGts xmlns="urn:page">\n'
+        '<Page imageFilename="a.jpg" imageWidth="200" imageHeight="100">\n'
+        f'<TextRegion type="heading">\n{lines}</TextRegion></Page></PcGts>'
+    )
+
+
+def alto(lines, unit="pixel", size='WIDTH="200" HEIGHT="100"'):
+    return (
+        f"<alto>\n<Description><MeasurementUnit>{unit}</MeasurementUnit></Description>\n"
+        f"<Layout><Page {size}><TextBlock>\n{lines}\n</TextBlock></Page></Layout></alto>"
+    )
+
+
+def hocr(lines):
+    return (
+        "<!DOCTYPE html>\n<html><head><meta charset=utf-8></head><body>\n"
+        f"<div class='ocr_page' title='image \"a.jpg\"; bbox 0 0 200 100'><p>\n{lines}\n</div>"
+    )
+
+
+def tesseract(*rows):
+    header = "level page_num block_num par_num line_num word_num left top width height conf text"
+    return "\n".join([header, "1 1 0 0 0 0 0 0 200 100 -1 ", *rows]).replace(" ", "\t")
+
+
+def via(*regions):
+    listed = [{"shape_attributes": shape, "region_attributes": said} for shape, said in regions]
+    return {"a.jpg512": {"filename": "a.jpg", "regions": listed, "file_attributes": {}}}
+
+
 _BOX = {"x": 10, "y": 10, "width": 50, "height": 30, "rotation": 0}
 _SMALL = {"x": 10, "y": 50, "width": 20, "height": 20, "rotation": 0}
 _SIZE = {"original_width": 200, "original_height": 100}
@@ -168,6 +217,101 @@ _EXAMPLES = {
                 "a_2": {"image_id": "a", "points": flat(BLUR), "utf8_string": "."},
             },
         },
+    ),
+    "voc": (
+        "voc",
+        "a.xml",
+        "<annotation>\n<filename>a.jpg</filename>\n"
+        + voc_object(voc_box(20, 10, 120, 40), "<text>Café</text>")
+        + voc_object(voc_box(20, 50, 60, 70), "<difficult>1</difficult>")
+        + "</annotation>",
+    ),
+    "page-xml": (
+        "page-xml",
+        "a.xml",
+        page_xml(page_part("TextLine", WORD, "Café") + page_part("TextLine", BLUR, "###")),
+    ),
+    "alto": (
+        "alto",
+        "a.xml",
+        alto(
+            '<TextLine>\n<String HPOS="20" VPOS="10" WIDTH="100" HEIGHT="30" CONTENT="Café"/>\n'
+            '<String HPOS="20" VPOS="50" WIDTH="40" HEIGHT="20" CONTENT="###"/></TextLine>'
+        ),
+    ),
+    "hocr": (
+        "hocr",
+        "a.hocr",
+        hocr(
+            "<span class='ocrx_word' title='bbox 20 10 120 40'>Caf&eacute;</span>\n"
+            '<span class="ocrx_word" title="bbox 20 50 60 70">###</span>'
+        ),
+    ),
+    "tesseract": (
+        "tesseract-tsv",
+        "a.tsv",
+        tesseract("5 1 1 1 1 1 20 10 100 30 90 Café", "5 1 1 1 2 1 20 50 40 20 10 ###"),
+    ),
+    "funsd": (
+        "funsd",
+        "a.json",
+        {
+            "form": [
+                {"label": "other", "words": [{"box": [20, 10, 120, 40], "text": "Café"}]},
+                {"label": "other", "words": [{"box": [20, 50, 60, 70], "text": "###"}]},
+            ]
+        },
+    ),
+    "wildreceipt": (
+        "wildreceipt",
+        "receipts.txt",
+        json.dumps(
+            {
+                "file_name": "a.jpg",
+                "annotations": [
+                    {"box": flat(WORD), "text": "Café", "label": 1},
+                    {"box": flat(BLUR), "text": "", "label": 0},
+                ],
+            }
+        ),
+    ),
+    "paddleocr result": (
+        "paddleocr-result",
+        "a_res.json",
+        {"input_path": "C:\\in\\a.jpg", "rec_polys": [WORD, BLUR], "rec_texts": ["Café", "###"]},
+    ),
+    "via": (
+        "via",
+        "project.json",
+        via(
+            ({"name": "rect", "x": 20, "y": 10, "width": 100, "height": 30}, {"Text": "Café\n"}),
+            ({"name": "rect", "x": 20, "y": 50, "width": 40, "height": 20}, {"illegible": "yes"}),
+        ),
+    ),
+    "huggingface": (
+        "huggingface",
+        "metadata.jsonl",
+        json.dumps(
+            {
+                "file_name": "a.jpg",
+                "objects": {"bbox": [[20, 10, 100, 30], [20, 50, 40, 20]], "text": ["Café", "###"]},
+            }
+        ),
+    ),
+    "table": (
+        "table",
+        "boxes.csv",
+        "image,text,xmin,ymin,xmax,ymax\na.jpg,Café,20,10,120,40\na.jpg,###,20,50,60,70\n",
+    ),
+    "photo table": (
+        "photo-table",
+        "a.tsv",
+        "Left\tTop\tWidth\tHeight\tText\n20\t10\t100\t30\tCafé\n20\t50\t40\t20\t###\n",
+    ),
+    "dota": (
+        "dota",
+        "a.txt",
+        f"gsd:null\n{commas(WORD)},sign,0\n{commas(BLUR)},sign,1\n".replace(",", " "),
     ),
     "hiertext": (
         "hiertext",

@@ -1,3 +1,4 @@
+import gzip
 import json
 import re
 import shutil
@@ -21,6 +22,7 @@ SAVED = {
     "blank lines": lambda name, text: (name, "\n \n" + text.replace("\n", "\n\n") + "\n\n"),
     "spaces": lambda name, text: (name, "  " + text.replace("\n", " \t\n  ")),
     "upper case": lambda name, text: (re.sub(r"\.\w+$", lambda m: m[0].upper(), name), text),
+    "gzipped": lambda name, text: (f"{name}.gz", gzip.compress(text.encode())),
 }
 
 
@@ -29,7 +31,7 @@ def check(dataset, example):
     (sample,) = dataset
     assert (dataset.format, sample.name, sample.size) == (format, "a", (100, 200))
     np.testing.assert_allclose(sample.polygons, [WORD, BLUR])
-    assert sample.texts[0] == ("" if format in ("msra-td500", "doctr", "yolo") else "Café")
+    assert sample.texts[0] == ("" if format in ("msra-td500", "doctr", "yolo", "dota") else "Café")
     assert sample.ignore.tolist() == [False, format != "yolo"] == list(map(bool, sample.marks))
     assert sample.lines[0] > 0
     assert sample.image_path.name.lower() == "a.jpg"
@@ -134,6 +136,12 @@ def test_bombs_are_refused(tree, tmp_path):
         archive.infolist()[0].file_size = 10**9
     with pytest.raises(mt.InputError, match="zip bomb"):
         mt.read_dataset(tmp_path / "bomb.zip")
+    with gzip.open(tmp_path / "gt_a.txt.gz", "wb") as stream:
+        stream.write(b"1,1,9,1,9,9,1,9,w\n")
+        for _ in range(101):
+            stream.write(b"\n" * 10**6)
+    with pytest.raises(mt.LabelError, match="zip bomb"):
+        mt.read_dataset(tmp_path / "gt_a.txt.gz")
     Path(tmp_path / "cut.zip").write_bytes(b"PK\3\4 and no more")
     with pytest.raises(mt.InputError, match="damaged"):
         mt.read_dataset(tmp_path / "cut.zip")

@@ -25,6 +25,8 @@ import mt_labels as mt
         ("ctw1500-2017", 4, 15, 0, 4),
         ("icdar2015", 20, 241, 165, 20),
         ("icdar2013", 2, 19, 0, 2),
+        ("funsd", 49, 7409, 0, 49),
+        ("sroie", 40, 2301, 0, 40),
         ("msra-td500", 12, 23, 1, 12),
         ("exports/cvat-icdar", 2, 12, 0, 0),
         ("exports/cvat-xml", 6, 12, 0, 6),

@@ -9,7 +9,7 @@ import numpy as np
 from mt_labels.formats.codecs.parts import hull
 from mt_labels.formats.codecs.rules import attributes_in
 from mt_labels.formats.codecs.shapes import words_of
-from mt_labels.formats.label_file import LabelFile, Unreadable
+from mt_labels.formats.label_file import Foreign, LabelFile, Unreadable
 from mt_labels.formats.record import Format, Record, Shapes, each_file
 from mt_labels.sample import Characters
 
@@ -39,7 +39,8 @@ def read(file: LabelFile) -> Iterator[Record]:
     by_image: dict[str, list[Annotation]] = defaultdict(list)
     for annotation in (*document.pop("annotations"), *document.pop(OTHER_CHARACTERS, ())):
         if not isinstance(annotation, Annotation):
-            raise Unreadable(f"the annotation {annotation!r:.80} has no image_id; add it")
+            kind = Unreadable if by_image else Foreign
+            raise kind(f"the annotation {annotation!r:.80} has no image_id; add it")
         by_image[annotation.image].append(annotation)
     seen = set()
     by_cvat = _by_cvat(document, by_image)

@@ -14,6 +14,7 @@ from .pending import CENTRE, CORNERS, POINTS, SIZES
 
 _SEPARATORS = ("\t", ",", ";", "|", " ")
 _NUMBERS = re.compile(r"[-+.\d]+[\s,;]+[-+.\d]+[\s,;]")
+_NUMBER_PAIR = re.compile(r"\b\d+[\s,;]+\d")
 _AFFIX = re.compile(r"^(?:boundingbox|bndbox|bbox|box|rect|bb)(?=[a-z]\w*$)|(?<=.)(?:px|pixels)$")
 _SYNONYMS = {
     alias: name
@@ -94,7 +95,7 @@ def find_header(file: LabelFile) -> Header | None:
     for row, line in enumerate(file.first_lines):
         if _NUMBERS.match(line):
             break
-        if header := parse_header(line):
+        if not _NUMBER_PAIR.search(line) and (header := parse_header(line)):
             return header._replace(row=row)
     return None
 
@@ -117,10 +118,7 @@ def header_of(file: LabelFile) -> Header:
 def parse_header(line: str) -> Header | None:
     for separator in _SEPARATORS:
         if separator in line and len(line) < 4096:
-            names = [
-                cell.strip()
-                for cell in _cells(line.lstrip("# ") if separator == " " else line, separator)
-            ]
+            names = [cell.strip() for cell in _cells(line.lstrip("# " + separator), separator)]
             while names and not names[-1]:
                 names.pop()
             plain = tuple(map(plain_name, names))
@@ -137,7 +135,8 @@ def rows_of(
     lines = file.text().split("\n")
     start = [number for number, line in enumerate(lines) if line.strip(BLANK)][header.row]
     # A table that pandas saved with its index starts with an unnamed column.
-    indent = len(lines[start]) - len(lines[start].lstrip("\t")) if header.separator == "\t" else 0
+    first = lines[start].strip(" \ufeff")
+    indent = len(first) - len(first.lstrip(header.separator))
     body = (line.strip(" \ufeff\x1a") + "\n" for line in lines[start + 1 :])
     spaced = header.separator == " " or header.separator + " " in lines[start]
     reader = csv.reader(
@@ -178,8 +177,8 @@ def number_in(cell: str, header: Header) -> float:
 
 
 def _holds_rows(cells: Sequence[str], header: Header) -> bool:
-    later = (line for cell in cells for line in cell.split("\n")[1:])
-    return any(line.count(header.separator) >= len(header.names) - 1 for line in later)
+    inner = (line for cell in cells if "\n" in cell for line in cell.split("\n"))
+    return any(line.count(header.separator) >= len(header.names) - 1 for line in inner)
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -4,9 +4,10 @@ An instance's ``attributes`` hold all that is neither its outline, text, class n
 `SAVED_AS` they also say how the source laid these out, so that its own format gets them back so.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from typing import Any
 
+from mt_labels.formats.label_file import LINE
 from mt_labels.sample import Attributes, Sample
 
 SAVED_AS = "saved_as"
@@ -14,6 +15,7 @@ TRUE = (1, "1", "true", "True")
 TEXT_KEYS = ("text", "transcription", "utf8_string", "Text", "Transcription")
 _IGNORE_KEYS = ("iscrowd", "ignore", "difficult", "illegible", "illegibility")
 READ_EVERYWHERE = frozenset({"attributes", "score", "model_labelled", "ignore", *TEXT_KEYS})
+_PLAIN = READ_EVERYWHERE - {"attributes"} | {LINE}
 _NOTHING: tuple[Any, ...] = (None, "", [], {})
 
 
@@ -45,8 +47,10 @@ def model_made(item: Mapping[str, Any]) -> bool | None:
     return item["model_labelled"] in TRUE if "model_labelled" in item else None
 
 
-def attributes_in(item: Mapping[str, Any], read: Container[str], format: str) -> dict[str, Any]:
+def attributes_in(item: Mapping[str, Any], read: Collection[str], format: str) -> dict[str, Any]:
     """The item's fields other than those that were ``read``, and those under ``attributes``."""
+    if not (item.keys() - _PLAIN).difference(read):  # As nearly all instances are.
+        return {}
     found = {
         key: value
         for key, value in item.items()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from mt_labels.io.files import PHOTO_SUFFIXES
 from mt_labels.names import split_named
 
 from .columns import CELL, Header, find_header, header_of, number_in, rows_of
-from .fields import plain_name, with_labels_as_texts
+from .fields import TEXT, plain_name, with_labels_as_texts
 from .pending import POINTS, Pending, add_pending, pending
 from .shapes import numbers_in
 
@@ -39,9 +40,13 @@ def _photo_column(file: LabelFile, header: Header) -> int | None:
     """By its name, or by the photo that the first row has in it."""
     if name := next((name for name in _PHOTO if name in header.plain), None):
         return header.plain.index(name)
-    first = "".join(file.first_lines[header.row + 1 : header.row + 2]).split(header.separator)
-    named = (i for i, cell in enumerate(first) if cell.strip('" ').lower().endswith(PHOTO_SUFFIXES))
-    return next((i for i in named if i < len(header.plain) and header.plain[i] != "text"), None)
+    if any(suffix in file.head[:4096].lower() for suffix in PHOTO_SUFFIXES):
+        with suppress(Unreadable):
+            _, cells = next(rows_of(file, header), (0, []))
+            for column, (name, cell) in enumerate(zip(header.plain, cells, strict=False)):
+                if name not in TEXT and cell.strip().lower().endswith(PHOTO_SUFFIXES):
+                    return column
+    return None
 
 
 def _recognise(file: LabelFile, *, per_photo: bool) -> bool:

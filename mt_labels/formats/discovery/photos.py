@@ -46,6 +46,7 @@ class _Fit(NamedTuple):
     same_name: bool
     same_but_for_case: bool
     same_stem: bool
+    beside_labels: bool
 
 
 class PhotoIndex:
@@ -66,6 +67,8 @@ class PhotoIndex:
     def find(self, record: Record, *, follow_paths: bool) -> tuple[Rank, list[str]]:
         """The photos that fit a record best, and how well they do."""
         given = record.reference or record.hint
+        if not (given or self.entries):
+            return (), []
         # A hint to another name is stale where a photo is named like the label file.
         trusted = given and (record.reference or stem_of(given) == stem_of(record.file.name))
         if trusted and follow_paths and (path := self._at(record)):
@@ -149,6 +152,7 @@ class PhotoIndex:
             same_name=name == wanted_name,
             same_but_for_case=name.casefold() == wanted_name.casefold(),
             same_stem=stem_of(name) == stem_of(wanted_name),
+            beside_labels=path.rpartition("/")[0] == record.file.folder,
         )
 
     def _may_serve(self, split: str | None, expected: str | None) -> bool:

@@ -8,7 +8,7 @@ from mt_labels.formats.codecs.columns import find_header
 from mt_labels.formats.codecs.paddleocr.read import lists_crops
 from mt_labels.formats.label_file import LabelFile
 from mt_labels.formats.record import Record
-from mt_labels.formats.registry import FORMATS
+from mt_labels.formats.registry import DOCUMENTS, FORMATS
 from mt_labels.io.files import PHOTO_SUFFIXES
 from mt_labels.names import name_pattern, names_labels, odd_words, split_named, split_of, stem_of
 
@@ -18,12 +18,15 @@ _COMPANION = re.compile(
     r"|dataset_(?:infos?|meta)))(?:\b.*)?",
     re.I,
 )
+_NOT_DOCUMENTS = {name: format for name, format in FORMATS.items() if name not in DOCUMENTS}
 _WEB_PAGES = (".html", ".xhtml")
 
 
 def recognise(file: LabelFile) -> str | None:
     if file.head and file.suffix != ".box":
-        return next((name for name, format in FORMATS.items() if format.recognise(file)), None)
+        for name, format in (FORMATS if file.head[0] in "<{[" else _NOT_DOCUMENTS).items():
+            if format.recognise(file):
+                return name
     return None
 
 

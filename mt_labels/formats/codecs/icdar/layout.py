@@ -165,7 +165,7 @@ def _before_numeric_text(line: Line, layout: Layout, scored: bool) -> int:
     found, usual = len(line.values), layout.count
     paired, odd = found - found % 2, found % 2 == 1
     if usual and found > usual:
-        likely = found - usual > 4 or paired in layout.rare
+        likely = found - usual >= 4 or paired in layout.rare
         return paired if likely and are_near(line.values[:paired], usual) else usual
     too_few = found < QUAD and (odd or usual is not None) and paired not in layout.rare
     one_missing = odd and (layout.column or (usual and line.plain))

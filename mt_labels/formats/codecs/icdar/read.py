@@ -87,7 +87,8 @@ def _layout_of(
     layout = survey(lines, scored)
     if question := doubt(lines, layout):
         places = ((r.file, t[0].number) for r, t in zip(records, tables, strict=True) if t)
-        raise unclear(*next(places, (records[0].file, None)), question)
+        file, number = next(places, (records[0].file, None))
+        raise unclear(file, number, question)
     return replace(layout, scores_last=True) if trailing_scores(lines) else layout, scored
 
 
