@@ -56,6 +56,8 @@ class LabelFile:
         self.name = self.name[:-3] if self.gzipped else self.name
         self.suffix = "." + self.name.rpartition(".")[2].lower()
         self.stem = without_affix(stem_of(self.name))
+        self.margin = ""
+        """What is blank before the ``head``, such as a table's first cell."""
         self._whole: bytes | None = None
 
     @property
@@ -80,7 +82,9 @@ class LabelFile:
             return "\0"
         if len(data) < _HEAD // 8:
             self._whole = data
-        head = data.decode(self.encoding, "replace").lstrip(BLANK + "\r\n")
+        text = data.decode(self.encoding, "replace")
+        head = text.lstrip(BLANK + "\r\n")
+        self.margin = text[: len(text) - len(head)]
         return head if head or len(data) < _HEAD else "\0"
 
     @cached_property

@@ -96,8 +96,20 @@ def find_header(file: LabelFile) -> Header | None:
         if _NUMBERS.match(line):
             break
         if not _NUMBER_PAIR.search(line) and (header := parse_header(line)):
-            return header._replace(row=row)
+            return _with_unnamed(header._replace(row=row), file)
     return None
+
+
+def _with_unnamed(header: Header, file: LabelFile) -> Header:
+    """pandas saves its index, which may be the photo's name, in a first column with no name."""
+    lines = re.split(r"[\r\n]+", file.margin + file.head[:4096])
+    line = [line for line in lines if line.strip(BLANK)][header.row].strip(" \ufeff")
+    unnamed = ("",) * (len(line) - len(line.lstrip(header.separator)))
+    return header._replace(
+        names=unnamed + header.names,
+        plain=unnamed + header.plain,
+        shape=tuple(column + len(unnamed) for column in header.shape),
+    )
 
 
 def header_of(file: LabelFile) -> Header:
@@ -134,9 +146,6 @@ def rows_of(
     """(line, cells) of the rows under the header, but for empty ones and repeats of the header."""
     lines = file.text().split("\n")
     start = [number for number, line in enumerate(lines) if line.strip(BLANK)][header.row]
-    # A table that pandas saved with its index starts with an unnamed column.
-    first = lines[start].strip(" \ufeff")
-    indent = len(first) - len(first.lstrip(header.separator))
     body = (line.strip(" \ufeff\x1a") + "\n" for line in lines[start + 1 :])
     spaced = header.separator == " " or header.separator + " " in lines[start]
     reader = csv.reader(
@@ -149,7 +158,6 @@ def rows_of(
     number = start + 2
     try:
         for cells in reader:
-            cells = cells[indent:]
             if start + 1 + reader.line_num > number and _holds_rows(cells, header):
                 raise Unreadable(
                     "a quote that is not closed swallows the next rows; close it", number

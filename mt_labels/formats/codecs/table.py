@@ -67,6 +67,8 @@ def _read_one(file: LabelFile, found: list[Pending]) -> list[Record]:
     header, start = header_of(file), len(found)
     photo = _photo_column(file, header)
     records = {"": Record(file)} if photo is None else {}
+    if photo is None:
+        records[""].format = "photo-table"
     for number, cells in rows_of(file, header):
         name = "" if photo is None else "".join(cells[photo : photo + 1]).strip()
         if name not in records:

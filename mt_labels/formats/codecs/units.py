@@ -43,6 +43,9 @@ def add_lines(record: Record, lines: Iterable[Piece], unit: str, *, engine: bool
             if unit == "word" and not line.mark:
                 record.note("lines that have no outlined words are read as lines")
         for piece in pieces:
+            if piece.points is None and not piece.text.strip():
+                record.note("lines with neither an outline nor a text are left out")
+                continue
             with record.at(piece.line):
                 if piece.points is None:
                     raise Unreadable(f"{piece.text!r:.60} has no outline; add one or remove it")

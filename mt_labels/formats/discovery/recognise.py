@@ -85,7 +85,7 @@ def _names_its_fields(file: LabelFile) -> bool:
 
 def is_empty_list(file: LabelFile, has_photo: Callable[[str], bool]) -> bool:
     """Whether this is a list of photos that nobody has filled yet, such as PPOCRLabel's."""
-    if file.head or file.suffix != ".txt":
+    if file.head or file.suffix not in (".txt", ".csv"):
         return False
     stem = stem_of(file.name)
     general = (names_labels(stem) or split_named(stem)) and not odd_words(stem)

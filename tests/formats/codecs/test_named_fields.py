@@ -55,6 +55,13 @@ def test_a_table_of_a_whole_set(tree):
     assert (second.name, second.split, second.polygons) == ("b", "val", [])
 
 
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_column_with_no_name_may_hold_the_photos(tree, separator):
+    table = ",x,y,h,w\nday/a.png,20,10,30,100\nday/b.png,20,50,20,40".replace(",", separator)
+    found = {sample.name: outlines(sample) for sample in mt.read_dataset(tree({"t.csv": table}))}
+    assert found == {"a": [WORD], "b": [BLUR]}
+
+
 def test_cells_that_hold_separators_or_whole_shapes(tree):
     bare = f"x1,y1,x2,y2,x3,y3,x4,y4,text\n{commas(WORD)},1,250\n{commas(WORD)},a, b\n"
     assert mt.read_dataset(tree({"a.csv": bare}))[0].texts == ["1,250", "a, b"]
@@ -118,7 +125,7 @@ def test_wildreceipt_names_its_classes(tree):
     line = json.dumps({"file_name": "a.jpg", "annotations": items})
     files = {"train.txt": line, "class_list.txt": "0 Ignore\n1 Total_value\n", "dict.txt": "4\n5\n"}
     (sample,) = mt.read_dataset(tree(files))
-    assert (sample.classes, sample.ignore.tolist()) == (["Ignore", "Total_value"][::-1], [0, 1])
+    assert (sample.classes, sample.ignore.tolist()) == (["Total_value", "Ignore"], [0, 1])
 
 
 def voc(*objects):
