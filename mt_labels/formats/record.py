@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,6 +80,18 @@ class Shapes:
         return lazy_polygons(np.array(self.values).reshape(-1, 2), self.ends)
 
 
+class Row(NamedTuple):
+    """All of an instance but its outline."""
+
+    text: str
+    mark: str
+    line: int
+    score: float | None
+    class_name: str
+    attributes: dict[str, Any]
+    model_labelled: bool
+
+
 class Record:
     """One photo's labels while they are read.
 
@@ -111,7 +123,7 @@ class Record:
         """Whether a problem suggests that the file only resembles its format."""
         self.line: int | None = None
         self.shapes = Shapes()
-        self.rows: list[tuple[str, str, int, float | None, str, dict[str, Any], bool]] = []
+        self.rows: list[Row] = []
         self.detections = file.detections
         self.orientation: int | None = None
         self.attributes: dict[str, Any] = {}
@@ -184,13 +196,13 @@ class Record:
         if model_labelled is None:
             model_labelled = score is not None or self.detections
         row = text, mark, self.line or 0, score, class_name, attributes or {}, model_labelled
-        self.rows.append(row)
+        self.rows.append(tuple.__new__(Row, row))  # Three times as fast as Row(*row).
 
     def same_labels(self, other: "Record") -> bool:
         """Whether both say the same of each instance, wherever in their files."""
 
         def said(record: Record) -> object:
-            rows = [(*row[:2], *row[3:]) for row in record.rows]
+            rows = [row._replace(line=0) for row in record.rows]
             return record.shapes.values, record.shapes.ends, rows
 
         plain = not (self.problems or other.problems or self.characters or other.characters)

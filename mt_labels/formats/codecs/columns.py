@@ -43,16 +43,9 @@ _BOXES = (
     *((SIZES, f"{corner} w h") for corner in ("left top", "x y", "x0 y0", "x1 y1")),
 )
 _POLYGON_CELLS = ("points", "polygon", "poly", "quad", "vertices", "segmentation")
-_BOX_CELLS = (
-    "xyxy",
-    "xywh",
-    "bbox",
-    "box",
-    "boundingbox",
-    "coords",
-    "coordinates",
-    "regionshapeattributes",
-)
+_BOX_CELLS = ("xyxy", "xywh", "bbox", "box", "boundingbox", "coords", "coordinates")
+VIA_CELL = "regionshapeattributes"
+_NUMBER_LIST = re.compile(r"\d(?:[][(),;\s]+-?[\d.]+){3}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"\d+,(?!\d{3}$)\d+")
 CELL = "cell"
@@ -96,6 +89,10 @@ def find_header(file: LabelFile) -> Header | None:
         if _NUMBERS.match(line):
             break
         if not _NUMBER_PAIR.search(line) and (header := parse_header(line)):
+            # In a list of words, "box" is one more word.
+            listed = VIA_CELL in header.plain or _NUMBER_LIST.search(file.head)
+            if header.reading == CELL and not listed:
+                break
             return _with_unnamed(header._replace(row=row), file)
     return None
 
@@ -208,8 +205,11 @@ def _shape(plain: Sequence[str]) -> tuple[str, tuple[int, ...]] | None:
         lambda i: f"x{i}" in columns and f"y{i}" in columns, count(0 if "x0" in columns else 1)
     )
     if len(points := [columns[f"{axis}{i}"] for i in numbered for axis in "xy"]) > 4:
-        return POINTS, tuple(points)
-    cells = [plain.index(name) for name in (*_POLYGON_CELLS, *_BOX_CELLS) if name in plain]
+        whole = len(points) == sum(re.fullmatch(r"[xy]\d+", name) is not None for name in columns)
+        return (POINTS, tuple(points)) if whole else None
+    cells = [
+        plain.index(name) for name in (*_POLYGON_CELLS, *_BOX_CELLS, VIA_CELL) if name in plain
+    ]
     if not cells or plain[cells[0]] not in _POLYGON_CELLS:
         for reading, names in _BOXES:
             if all(name in columns for name in names.split()):

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from mt_labels.classes import is_plain, means_ignore
-from mt_labels.formats.label_file import LabelFile
-from mt_labels.formats.record import Options, Record
+from mt_labels.formats.label_file import LabelFile, Unreadable
+from mt_labels.formats.record import Options, Record, Row
 
 from . import rules
 
@@ -21,8 +21,10 @@ CLASS = (
     *("class", "classname", "category", "categoryname", "label", "labelname", "name", "type"),
     *("classes", "categories", "labels", "classid", "categoryid", "tag", "nertags"),
 )
+_OTHER_TEXT = re.compile(r"(?!con|is|has)\w+(?:text|transcription)")
+"""Such as plate_text."""
 SCORE = ("score", "confidence", "conf", "prob", "probability", "scores")
-_MOST_CLASSES = 20
+_FEW_CLASSES, _MOST_CLASSES = 20, 200
 
 
 @lru_cache(maxsize=1024)
@@ -45,11 +47,15 @@ def add_described(record: Record, points: Any, fields: Mapping[str, Any], shape_
         return next((left.pop(names[name]) for name in wanted if name in names), None)
 
     text, class_name, score = take(TEXT), take(CLASS), take(SCORE)
+    if text is None:
+        text = take([name for name in names if _OTHER_TEXT.fullmatch(name)])
+    if score is not None and (score := float(str(score).replace(",", "."))) < 0:
+        raise Unreadable(f"the score {score:g} marks something other than text; remove the row")
     record.add(
         points,
         text,
         rules.mark_in({plain: _flag(fields[name]) for plain, name in names.items()}),
-        score.replace(",", ".") if isinstance(score, str) else score,
+        score,
         class_name=class_named(class_name),
         attributes={"shape_type": shape_type, **left},
     )
@@ -60,20 +66,22 @@ def with_labels_as_texts(read: Reader) -> Reader:
 
     def read_all(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
         records = list(read(files, options))
-        rows = [row for record in records for row in record.rows if not row[1]]
-        labels = {row[4] for row in rows}
-        if len(labels) > max(_MOST_CLASSES, len(rows) / 2) and not any(row[0] for row in rows):
+        rows = [row for record in records for row in record.rows if not row.mark]
+        labels = {row.class_name for row in rows}
+        varied = len(labels) > min(max(_FEW_CLASSES, len(rows) / 2), _MOST_CLASSES)
+        if varied and not any(row.text for row in rows):
             for record in records:
-                record.rows = [
-                    row
-                    if is_plain(row[4]) or means_ignore(row[4])
-                    else (row[4], *row[1:4], "", *row[5:])
-                    for row in record.rows
-                ]
-                record.note("labels are read as texts, since few of them repeat")
+                record.rows = list(map(_label_as_text, record.rows))
+                record.note("labels are read as texts, since there are so many different ones")
         yield from records
 
     return read_all
+
+
+def _label_as_text(row: Row) -> Row:
+    if is_plain(row.class_name) or means_ignore(row.class_name):
+        return row
+    return row._replace(text=row.class_name, class_name="")
 
 
 def _flag(value: Any) -> Any:

@@ -18,21 +18,13 @@ from .shapes import numbers_in
 
 _PHOTO = (
     *("filename", "imagefilename", "imagepath", "imgpath", "filepath", "imagename", "imgname"),
-    *(
-        "imagefile",
-        "fname",
-        "file",
-        "path",
-        "image",
-        "img",
-        "photo",
-        "imageid",
-        "imgid",
-        "imageurl",
-    ),
+    *("imagefile", "fname", "file", "path", "image", "img", "photo"),
+    *("imageid", "imgid", "imageurl"),
 )
 _PHOTO_SIZES = [(f"{of}height", f"{of}width") for of in ("image", "img", "page", "original", "")]
 _ANGLES = ("angle", "rotation", "theta", "rot", "degrees", "radians", "angledeg", "anglerad")
+_SEVERAL = re.compile(r"[{:]|\]\s*\]\s*,\s*\[|\[(?:[^][,]*,){3}[^][]*\]\s*,\s*\[")
+"""Objects, a list of polygons, or a list of boxes."""
 _SPLITS = ("split", "set", "subset")
 
 
@@ -58,7 +50,16 @@ def read(files: Sequence[LabelFile], options: Options) -> Iterator[Record]:
     found: list[Pending] = []
     records = list(each_file(lambda file: _read_one(file, found))(files, options))
     add_pending(found)
+    _scale_percent(records)
     yield from records
+
+
+def _scale_percent(records: Sequence[Record]) -> None:
+    scores = [row.score for record in records for row in record.rows if row.score is not None]
+    if 1 < max(scores, default=0) <= 100:
+        for record in records:
+            record.rows = [row._replace(score=row.score and row.score / 100) for row in record.rows]
+            record.note("scores over 1 are read as percent")
 
 
 def _read_one(file: LabelFile, found: list[Pending]) -> list[Record]:
@@ -112,7 +113,7 @@ def _pending(record: Record, header: Header, shape: list[str], fields: dict[str,
             )
     if header.reading == CELL:
         name = header.plain[header.shape[0]]
-        if re.search(r"[{:]|\]\s*\]\s*,\s*\[|\[\s*(?:[^][,]*,){3}[^][]*\]\s*,\s*\[", shape[0]):
+        if _SEVERAL.search(shape[0]):
             raise Foreign(f"the column {name} holds more than one shape's numbers")
         values = [number_in(item, header) for item in numbers_in(shape[0])]
         paired = len(values) == 4 and re.match(r"[(\[]\s*[(\[]", shape[0])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from mt_labels.formats.label_file import LabelFile, Unreadable
 from mt_labels.formats.record import Format, Options, Record, each_file_with
 
+from . import table
 from .columns import Header, find_header, header_of, number_in, rows_of
 from .pending import SIZES, outline
 from .units import Piece, add_lines
@@ -17,7 +18,9 @@ _PLACE = ("blocknum", "parnum", "linenum")
 
 def recognise(file: LabelFile) -> bool:
     header = find_header(file)
-    return header is not None and {"level", "conf", *_PLACE} <= set(header.plain)
+    named = header is not None and {"level", "conf", *_PLACE} <= set(header.plain)
+    # With a column of photos, it is somebody's table of many results.
+    return named and bool(table.PER_PHOTO.recognise(file))
 
 
 def read(file: LabelFile, options: Options) -> Iterator[Record]:

@@ -7,7 +7,7 @@ from typing import Any
 from mt_labels.formats.label_file import LINE, LabelFile, Unreadable, parse_json
 from mt_labels.formats.record import Format, Record, each_file
 
-from .columns import find_header, header_of, rows_of
+from .columns import VIA_CELL, find_header, header_of, rows_of
 from .fields import CLASS, TEXT, add_described, plain_name, with_labels_as_texts
 from .shapes import box, ellipse, stroke, turn
 
@@ -18,7 +18,7 @@ _SHAPE_TYPES = {"rect": "rectangle", "polyline": "linestrip"}
 def recognise(file: LabelFile) -> bool:
     if file.head[0] in "{[":
         return file.has_key("_via_settings|_via_img_metadata|shape_attributes|file_attributes")
-    return (header := find_header(file)) is not None and "regionshapeattributes" in header.plain
+    return (header := find_header(file)) is not None and VIA_CELL in header.plain
 
 
 def read(file: LabelFile) -> Iterator[Record]:
@@ -52,7 +52,7 @@ def _csv_entries(file: LabelFile) -> list[Region]:
         row = dict(zip(header.plain, header.fitted(cells, number), strict=True))
         shape, said, about = (
             parse_json(row.get(name) or "{}", number)
-            for name in ("regionshapeattributes", "regionattributes", "fileattributes")
+            for name in (VIA_CELL, "regionattributes", "fileattributes")
         )
         entry = entries.setdefault(
             row["filename"], {"filename": row["filename"], "file_attributes": about, "regions": []}

@@ -73,6 +73,12 @@ def test_cells_that_hold_separators_or_whole_shapes(tree):
     assert outlines(sample) == [rect(20.5, 10, 120, 40)]
 
 
+def test_an_engines_table_with_its_own_names(tree):
+    table = "left,top,width,height,conf,found_text\n20,10,100,30,95,Tea\n20,50,40,20,1,x"
+    (sample,) = mt.read_dataset(tree({"a.csv": table, "words.txt": "a_0.jpg\tbox\n"}))
+    assert (sample.texts, sample.scores.tolist()) == (["Tea", "x"], [0.95, 0.01])
+
+
 def test_one_file_with_a_header_keeps_it_among_files_without(tree):
     files = {f"{n}.txt": f"{commas(WORD)},w" for n in range(5)} | {"9.txt": "x,y,w,h\n20,10,100,30"}
     assert [outlines(sample) for sample in mt.read_dataset(tree(files))] == [[WORD]] * 6
