@@ -23,7 +23,7 @@ def recognise(file: LabelFile) -> bool:
 
 def lists_crops(file: LabelFile) -> bool:
     """Whether this is a recognition list: a crop's path, a tab and its text, which may be ``[``."""
-    if file.stem == "rec_gt":
+    if file.name.lower() == "rec_gt.txt":
         return True
     crops = [line for line in file.first_lines if _CROP.match(line) and '"points"' not in line]
     worded = [line for line in crops if not _START.match(line)]
