@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import repeat
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -22,6 +23,7 @@ from mt_labels.io.files import (
     as_file,
     file_length,
 )
+from mt_labels.io.receipt import RECEIPT
 from mt_labels.names import stem_of, without_affix
 
 _HEAD = 1 << 16
@@ -102,6 +104,10 @@ class LabelFile:
     def is_short(self) -> bool:
         """Whether ``head`` is all of it. A character can take four bytes."""
         return len(self.head) < _HEAD // 4
+
+    def is_ours(self) -> bool:
+        """Whether it lies in a folder that we wrote, so that it means what it says."""
+        return any(Path(self.folder, "../" * level, RECEIPT).is_file() for level in range(3))
 
     def has_key(self, key: str, value: str = "") -> bool:
         """Whether the start of the file has this JSON key. Both arguments are patterns."""

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count, takewhile
@@ -47,7 +48,8 @@ _BOX_CELLS = ("xyxy", "xywh", "bbox", "box", "boundingbox", "coords", "coordinat
 VIA_CELL = "regionshapeattributes"
 _NUMBER_LIST = re.compile(r"\d(?:[][(),;\s]+-?[\d.]+){3}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
-_DECIMAL_COMMA = re.compile(r"\d+,(?!\d{3}$)\d+")
+_DECIMAL = re.compile(r"(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+")
+_SAMPLE = 100_000
 CELL = "cell"
 
 
@@ -114,12 +116,9 @@ def header_of(file: LabelFile) -> Header:
     text = file.text()
     if (header := find_header(file)) is None:
         raise Unreadable("expected a first line that names the columns, such as x,y,w,h,text", 1)
-    if header.separator == ",":
-        return header
-    cells = re.split(rf'[\n"{re.escape(header.separator)}]', text)
-    decimal_commas = any(map(_DECIMAL_COMMA.fullmatch, cells))
-    decimal_points = any(re.fullmatch(r"0\.\d+|\d+\.(?!\d{3}$)\d+", cell) for cell in cells)
-    grouped = not decimal_points and (decimal_commas or header.separator == ";")
+    cells = re.findall(rf'"[^"\n]*"|[^\n{re.escape(header.separator)}]+', text[:_SAMPLE])
+    marks = Counter(match[1] for cell in cells if (match := _DECIMAL.fullmatch(cell.strip('" '))))
+    grouped = marks[","] >= max(marks["."], 1) or (header.separator == ";" and not marks)
     return header._replace(points_group=grouped)
 
 

@@ -25,6 +25,7 @@ def recognise(file: LabelFile) -> bool:
         and file.has_key("file_name")
         and file.has_key("|".join(_SHAPES), r"\[")
         and not file.has_key("images|annotations|imgs|anns")
+        and not (file.head[0] == "[" and file.has_key("image_id"))  # A COCO results list.
     )
 
 

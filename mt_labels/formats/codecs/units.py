@@ -46,12 +46,14 @@ def add_lines(record: Record, lines: Iterable[Piece], unit: str, *, engine: bool
             if piece.points is None and not piece.text.strip():
                 record.note("lines with neither an outline nor a text are left out")
                 continue
+            if "\xa0" in piece.text:
+                record.note("no-break spaces are read as spaces")
             with record.at(piece.line):
                 if piece.points is None:
                     raise Unreadable(f"{piece.text!r:.60} has no outline; add one or remove it")
                 record.add(
                     piece.points,
-                    piece.text.strip(),
+                    piece.text.replace("\xa0", " ").strip(),
                     piece.mark,
                     piece.score,
                     class_name=piece.class_name or line.class_name,

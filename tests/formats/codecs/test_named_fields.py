@@ -92,6 +92,7 @@ def test_one_file_with_a_header_keeps_it_among_files_without(tree):
         ('bbox,text\n"[20, 10, 120, 40]",a', "xyxy or xywh"),
         ('x,y,w,h\n"1,250",10,100,30', "decimals or thousands"),
         ("x;y;w;h\n1.250;10;100;30", "decimals or thousands"),
+        ('x,y,w,h\n1.250,"10,5",100,30', "decimals or thousands"),
         ("x,y,w,h\n20,10,n/a,30", "expected numbers under x, y, w, h"),
         ("text,x,y,w,h\na,b,20,10,100,30", "6 cells under 5"),
         ('text,x,y,w,h\n"a,1,2,3,4\nb",1,2,3,4', "not closed"),

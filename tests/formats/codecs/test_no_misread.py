@@ -44,6 +44,7 @@ def test_numbers_that_are_no_points_are_refused_until_named(read, lines, cause, 
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
+        ("0 0.35 0.25 0.5 0.3 -0.2", "may be an angle"),
         ("20,10,120,40,0.98,0", "six coordinates"),
         ("0.1,0.1,0.6,0.1,0.6,0.4,0.1,0.4,Tea", "shares of the photo's size"),
         ("0 0.35 0.25 0.5 0.3 0.1 0.1 2 0.6 0.1 2 0.6 0.4 2 0.1 0.4 2", "pose rows"),
@@ -107,6 +108,14 @@ def test_what_follows_the_coordinates(read, tree):
     bare = tree({"labelTxt/a.txt": "imagesource:camera\n" + f"{QUAD},sign".replace(",", " ")}, "b")
     (sample,) = mt.read_dataset(bare)
     assert (sample.classes, sample.photo_attributes) == (["sign"], {"imagesource": "camera"})
+
+
+@pytest.mark.parametrize("cells", ["{text},{name}", "{name},{text}"])
+def test_a_cell_of_few_names_beside_the_text_is_a_class(read, cells):
+    texts, names = ["Tea", "4.50", "a, b", "Sum", "Milk", "Cash"], ["item", "other"] * 3
+    rows = (cells.format(text=text, name=name) for text, name in zip(texts, names, strict=True))
+    sample = read(*(f"{QUAD},{row}" for row in rows))
+    assert (sample.texts, sample.classes) == (texts, names)
 
 
 def test_coco_text_keeps_its_tilt_and_detectron_its_corners(tree):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 from mt_labels.formats.codecs.pending import are_shares, are_sizes
 
-from .layout import BOX, QUAD, Layout, are_near, ends_in_thousands
+from .layout import BOX, CLASS_FIRST, CLASS_LAST, QUAD, Layout, are_near, ends_in_thousands
 from .lines import Line
 
 _HEADER = "start each file with a line of column names"
-_SAMPLE = 200
+_SAMPLE, _ENOUGH = 200, 5
 TRAILING_SCORE = re.compile(r"\s*[,;\t]\s*(0\.\d+|1\.0+)$")
 _MOST_CLASSES = 100
 
@@ -68,6 +68,21 @@ def leading_scores(lines: Sequence[Line]) -> bool:
     lines = _sample(lines)
     scored = (len(e.values) % 2 and 0 < e.values[-1] < 1 < max(e.values) for e in lines)
     return sum(map(bool, scored)) > max(len(lines) / 2, 1)
+
+
+def class_cell(lines: Sequence[Line], layout: Layout) -> re.Pattern[str] | None:
+    """The pattern of a set in which nearly every text stands beside one of a few names."""
+    rests = [
+        line.after(min(layout.count or len(line.values), len(line.values)))
+        for line in _sample(lines)
+        if line.rest
+    ]
+    for pattern in (CLASS_LAST, CLASS_FIRST) if len(rests) >= _ENOUGH else ():
+        found = [match for rest in rests if (match := pattern.fullmatch(rest))]
+        names, texts = ({match[group] for match in found} for group in ("name", "text"))
+        if len(found) >= 0.9 * len(rests) and len(names) < min(len(texts), len(found) / 2):
+            return pattern
+    return None
 
 
 def _sample(lines: Sequence[Line]) -> Sequence[Line]:

@@ -14,6 +14,8 @@ SCRIPT = re.compile(
     r"(?:Arabic|Bangla|Chinese|Hindi|Japanese|Korean|Latin|Mixed|None|Symbols?|null)\s*[,;\t]", re.I
 )
 _CLASS_AND_FLAG = re.compile(r"([^\s,;]+)([\s,;]+)[012]")
+CLASS_LAST = re.compile(r"(?P<text>.*)[,;\t]\s*(?P<name>[^\W\d][\w.-]*)")
+CLASS_FIRST = re.compile(r"(?P<name>[^\W\d][\w.-]*)\s*[,;\t](?P<text>.*)")
 CTW_PREFIX = "####"
 QUAD, BOX = 8, 4
 _CTW_POINTS, _CTW_2017_NUMBERS = 14, 32
@@ -35,6 +37,8 @@ class Layout:
     """Other counts, which too few lines have to speak for the set."""
     spaced_boxes: bool = False
     """Whether lines with spaces are boxes among polygons with commas, as CVAT writes them."""
+    class_cell: re.Pattern[str] | None = None
+    """Divides what follows the coordinates into a text and a class's name."""
     scores_last: bool = False
     """Whether a score follows the text."""
     indexed: bool = False
@@ -44,7 +48,7 @@ class Layout:
 DOTA = Layout("dota", QUAD, exact=True)
 XYWH = Layout("xywh", BOX, exact=True)
 INDEXED = Layout("indexed", indexed=True)
-PICK = Layout("pick", QUAD, exact=True, indexed=True)
+PICK = Layout("pick", QUAD, exact=True, indexed=True, class_cell=CLASS_LAST)
 
 
 def survey(lines: Sequence[Line], scored: bool) -> Layout:

@@ -4,17 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from mt_labels.formats.codecs.pending import CORNERS, SIZES, outline
 from mt_labels.formats.label_file import Foreign, LabelFile, Unreadable
 from mt_labels.formats.record import Format, Options, Record, unclear
-from mt_labels.io.receipt import RECEIPT
 from mt_labels.names import stem_of
 
-from .doubts import TRAILING_SCORE, doubt, leading_scores, trailing_scores
-from .layout import BOX, CTW_PREFIX, DOTA, PICK, XYWH, Layout, count_coordinates, survey
+from .doubts import TRAILING_SCORE, class_cell, doubt, leading_scores, trailing_scores
+from .layout import BOX, CTW_PREFIX, DOTA, XYWH, Layout, count_coordinates, survey
 from .lines import DOTA_NOTE, START, Line, split_lines
 
 _DETECTION_FILE = re.compile(r"(?:res|det|pred)_", re.I)
@@ -24,6 +22,7 @@ _FLAGGED = re.compile(r"(.*?)[\s,;]+([012])")
 _GUESSES = {
     "score": "the number after the coordinates is read as a score",
     "scores last": "a number from 0 to 1 after the text is read as a score",
+    "class cell": "a word that repeats in a cell beside the text is read as a class",
     "class": "the 0 or 1 after the coordinates is read as a class",
     "script": "the word after the coordinates is read as the script, as in MLT",
     "difficult": "the 0 or 1 after the coordinates is read as the difficult flag, as in RCTW",
@@ -79,9 +78,10 @@ def _layout_of(
     records: Sequence[Record], tables: Sequence[list[Line]], lines: Sequence[Line], scored: bool
 ) -> tuple[Layout, bool]:
     """The set's layout, and whether its lines may have scores."""
-    if all(record.file.folder.lower().endswith("/labeltxt") for record in records):
+    in_dota_folder = all(record.file.folder.lower().endswith("/labeltxt") for record in records)
+    if in_dota_folder and sum(line.separator is None for line in lines) >= len(lines) / 2:
         return DOTA, False
-    if _is_ours(records[0].file):
+    if records[0].file.is_ours():
         return survey(lines, scored), scored
     scored = scored or leading_scores(lines)
     layout = survey(lines, scored)
@@ -89,17 +89,17 @@ def _layout_of(
         places = ((r.file, t[0].number) for r, t in zip(records, tables, strict=True) if t)
         file, number = next(places, (records[0].file, None))
         raise unclear(file, number, question)
-    return replace(layout, scores_last=True) if trailing_scores(lines) else layout, scored
-
-
-def _is_ours(file: LabelFile) -> bool:
-    """What we wrote has points and then a text, however odd they look."""
-    return any(Path(file.folder, "../" * level, RECEIPT).is_file() for level in range(2))
+    if trailing_scores(lines):
+        return replace(layout, scores_last=True), scored
+    if layout.column or layout is DOTA:
+        return layout, scored
+    return replace(layout, class_cell=class_cell(lines, layout)), scored
 
 
 def _guesses(layout: Layout, detections: bool) -> list[str]:
     keys = [] if detections else [layout.column or layout.name]
     keys += ["icdar2013"] * layout.spaced_boxes + ["scores last"] * layout.scores_last
+    keys += ["class cell"] * bool(layout.class_cell)
     return [_GUESSES[key] for key in keys if key in _GUESSES]
 
 
@@ -152,8 +152,8 @@ def _add(record: Record, line: Line, layout: Layout, scored: bool) -> None:
     elif layout is DOTA:
         class_name, flag = match.groups() if (match := _FLAGGED.fullmatch(text)) else (text, "0")
         text, mark = "", "" if flag == "0" else "difficult"
-    elif layout is PICK and (line.separator or " ") in text:
-        text, class_name = map(str.strip, text.rsplit(line.separator, 1))
+    elif layout.class_cell and (cells := layout.class_cell.fullmatch(text)):
+        text, class_name = cells["text"].strip(), cells["name"]
     if layout.scores_last and (last := TRAILING_SCORE.search(text)):
         text, score = text[: last.start()], float(last[1])
     if layout.column == CTW_PREFIX:

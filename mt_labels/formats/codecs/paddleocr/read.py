@@ -51,13 +51,16 @@ def _read_one(file: LabelFile) -> Iterator[Record]:
                 # Some versions of PPOCRLabel set this on every box that a person drew.
                 if not fields.get("difficult", True):
                     del fields["difficult"]
+                attributes = rules.attributes_in(fields, _READ_KEYS, "paddleocr")
+                if fields.get("ignore"):  # PaddleOCR trains on these too.
+                    attributes["ignore"] = fields["ignore"]
                 record.add(
                     fields["points"],
                     text,
                     "*" if text == "*" else "",
                     fields.get("score"),
                     class_name=_class_in(fields),
-                    attributes=rules.attributes_in(fields, _READ_KEYS, "paddleocr"),
+                    attributes=attributes,
                     model_labelled=rules.model_made(fields),
                 )
         yield record

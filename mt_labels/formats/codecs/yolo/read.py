@@ -37,8 +37,9 @@ def _has_class(line: str) -> bool:
 def read(files: Sequence[LabelFile], options: Options, *, pixels: bool = False) -> Iterator[Record]:
     records = [Record(file) for file in files]
     rows = [row for record in records for row in _rows(record, pixels)]
-    if not pixels:
+    if rows and not pixels and not files[0].is_ours():
         _refuse_keypoints(rows)
+        _refuse_angles(rows)
     scored = sum(len(row.values) % 2 for row in rows) * 2 >= len(rows)
     firsts = {file.folder: file for file in files}
     names = cache(lambda folder: _class_names(firsts[folder]))
@@ -101,6 +102,18 @@ def _refuse_keypoints(rows: Sequence[Row]) -> None:
             poses[0].line,
             "these seem to be YOLO pose rows, a box and then keypoints, which we do not read. "
             "Export boxes, oriented boxes or polygons",
+        )
+
+
+def _refuse_angles(rows: Sequence[Row]) -> None:
+    """Scores are over 0 and at most 1. Angles are not, where any text is level or steep."""
+    turned = [row for row in rows if len(row.values) == 5 and not 0 < row.values[4] <= 1]
+    if len(turned) > len(rows) / 10:
+        raise unclear(
+            turned[0].record.file,
+            turned[0].line,
+            "the number after the box is no score, and may be an angle, which we do not read. "
+            "Export oriented boxes as four corners",
         )
 
 
