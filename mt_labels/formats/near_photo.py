@@ -43,14 +43,19 @@ def find_labels(image: str | os.PathLike[str], *, encoding: str = "utf-8-sig") -
     named = [i for i, f in enumerate(folders) if names_photos(f.name) or split_named(f.name)]
     folders = folders[: max(named, default=0) + 2]
     tried: set[str] = set()
+    refusals: list[LabelError] = []
     for folder in folders:
         files = [path for path in _candidates(folder, photo, encoding) if path not in tried]
         tried.update(files)
-        found = (sample for path in files if (sample := _sample_in(path, photo, encoding)))
+        found = (
+            sample for path in files if (sample := _sample_in(path, photo, encoding, refusals))
+        )
         if (first := next(found, None)) is not None:
             if first.label_path and first.label_path.lower().endswith(".txt"):
                 return _with_characters([first, *found])
             return first
+    if refusals:
+        raise refusals[0]
     raise InputError(
         f"no labels for {photo.name} in {', '.join(map(str, folders))}, "
         "or in the folders that they hold"
@@ -94,10 +99,13 @@ def _named_after(photo: Path, paths: Iterable[str]) -> Iterator[str]:
             yield path
 
 
-def _sample_in(path: str, photo: Path, encoding: str) -> Sample | None:
+def _sample_in(path: str, photo: Path, encoding: str, refusals: list[LabelError]) -> Sample | None:
+    """``refusals`` collects why files could not be read, in case no other has the labels."""
     try:
         dataset = read_labels(path, encoding=encoding)
-    except InputError:
+    except InputError as error:
+        if isinstance(error, LabelError) and any(_named_after(photo, [path])):
+            refusals.append(error)
         return None
     for sample in dataset:
         if isinstance(sample.image_path, Path) and sample.image_path.resolve() == photo.resolve():

@@ -98,6 +98,12 @@ def test_side_files_are_passed_over(tree, files):
     assert find_labels(folder / "images/a.jpg").label_path == sample.label_path
 
 
+def test_a_photo_whose_labels_are_unclear_is_not_said_to_have_none(tree):
+    folder = tree({"img/a.jpg": PHOTO, "box/a.txt": "0 70 25 100 30"})
+    with pytest.raises(mt.LabelError, match="yolo-pixels"):
+        find_labels(folder / "img/a.jpg")
+
+
 def test_label_studio_json_min_with_two_annotations_and_numbered_classes(tree):
     def task(x, text, day):
         box = {"x": x, "y": 10, "width": 50, "height": 30}

@@ -48,7 +48,8 @@ class Layout:
 DOTA = Layout("dota", QUAD, exact=True)
 XYWH = Layout("xywh", BOX, exact=True)
 INDEXED = Layout("indexed", indexed=True)
-PICK = Layout("pick", QUAD, exact=True, indexed=True, class_cell=CLASS_LAST)
+_ANY_LAST = re.compile(r"(?P<text>.*)[,;\t]\s*(?P<name>.*)")
+PICK = Layout("pick", QUAD, exact=True, indexed=True, class_cell=_ANY_LAST)
 
 
 def survey(lines: Sequence[Line], scored: bool) -> Layout:
