@@ -64,9 +64,7 @@ class Shapes:
         values = coordinates(points)
         if len(values) > 2 * MAX_VERTICES:
             raise Unreadable(f"{len(values) // 2:,} vertices, over the limit of {MAX_VERTICES:,}")
-        # NaN fails this test too. The exact one below is slower, and seldom needed.
-        if not math.hypot(*values) <= MAX_COORDINATE:
-            check_range(values)
+        check_range(values)
         self.values.extend(values)
         self.ends.append(len(self.values) // 2)
         if len(self.ends) == MAX_INSTANCES + 2:
@@ -323,7 +321,10 @@ def coordinates(points: Any) -> "array[float]":
         return array("d", map(float, points))
 
 
-def check_range(values: Iterable[float]) -> None:
+def check_range(values: Sequence[float]) -> None:
+    # NaN fails this test too. The exact one below is slower, and seldom needed.
+    if math.hypot(*values) <= MAX_COORDINATE:
+        return
     for value in values:
         if not abs(value) <= MAX_COORDINATE:
             raise Unreadable(f"the coordinate {value:g} is past the limit: finite and within 1e6")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 from mt_labels.formats.codecs import rules
@@ -167,5 +166,5 @@ def _is_one_polygon(segmentation: Any) -> bool:
 def _abcnet_text(codes: Sequence[int]) -> str:
     """Places in printable ASCII, then padding."""
     padding = max(codes[-1] if codes else 0, _ABCNET_UNKNOWN + 1)
-    letters = takewhile(lambda code: code != padding, codes)
-    return "".join(chr(32 + code) if 0 <= code < _ABCNET_UNKNOWN else "\ufffd" for code in letters)
+    letters = codes[: codes.index(padding)] if padding in codes else codes
+    return "".join([chr(32 + c) if 0 <= c < _ABCNET_UNKNOWN else "\ufffd" for c in letters])

@@ -53,7 +53,7 @@ def ellipse(*centre_and_radii: Any) -> list[float]:
 def bezier_pair(control: Any) -> Floats:
     """The outline between a top and a bottom cubic curve, given as eight points."""
     check_range(values := coordinates(control))
-    return (_BEZIER @ np.reshape(values, (2, 4, 2))).reshape(-1, 2)
+    return (_BEZIER @ np.frombuffer(values).reshape(2, 4, 2)).reshape(-1, 2)
 
 
 def stroke(points: Any) -> Floats:

@@ -165,7 +165,11 @@ def attach_photos(
     records: Sequence[Record], indexes: Iterable[PhotoIndex], *, follow_paths: bool, strict: bool
 ) -> PhotoIndex:
     """Set each record's photo from the first index that has any of them, and return that index."""
+    after_empty = False
     for index in indexes:
+        if after_empty and not index.entries:
+            continue  # It would find what the last one did.
+        after_empty = not index.entries
         found = [index.find(record, follow_paths=follow_paths) for record in records]
         if all(paths for _, paths in found) or any(p and p[0] in index.entries for _, p in found):
             break

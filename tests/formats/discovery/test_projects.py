@@ -99,7 +99,7 @@ def test_side_files_are_passed_over(tree, files):
 
 
 def test_a_photo_whose_labels_are_unclear_is_not_said_to_have_none(tree):
-    folder = tree({"img/a.jpg": PHOTO, "box/a.txt": "0 70 25 100 30"})
+    folder = tree({"img/a.jpg": PHOTO, "box/a.txt": "0 70 25 100 30"}, "far/from/other/sets")
     with pytest.raises(mt.LabelError, match="yolo-pixels"):
         find_labels(folder / "img/a.jpg")
 

@@ -38,8 +38,7 @@ def read(files: Sequence[LabelFile], options: Options, *, pixels: bool = False) 
     records = [Record(file) for file in files]
     rows = [row for record in records for row in _rows(record, pixels)]
     if rows and not pixels and not files[0].is_ours():
-        _refuse_keypoints(rows)
-        _refuse_angles(rows)
+        _refuse_other_kinds(rows)
     scored = sum(len(row.values) % 2 for row in rows) * 2 >= len(rows)
     firsts = {file.folder: file for file in files}
     names = cache(lambda folder: _class_names(firsts[folder]))
@@ -93,28 +92,19 @@ def _add(row: Row, names: Mapping[int, str], scored: bool) -> None:
     )
 
 
-def _refuse_keypoints(rows: Sequence[Row]) -> None:
-    """A pose row is a box and then points, which as a polygon would reach across the photo."""
+def _refuse_other_kinds(rows: Sequence[Row]) -> None:
+    """Rows that would pass for a polygon or a scored box, and put the text elsewhere."""
     poses = [row for row in rows if len(row.values) > 5 and _is_pose(row.values)]
-    if len(poses) > len(rows) / 2:
-        raise unclear(
-            poses[0].record.file,
-            poses[0].line,
-            "these seem to be YOLO pose rows, a box and then keypoints, which we do not read. "
-            "Export boxes, oriented boxes or polygons",
-        )
-
-
-def _refuse_angles(rows: Sequence[Row]) -> None:
-    """Scores are over 0 and at most 1. Angles are not, where any text is level or steep."""
+    # Scores are over 0 and at most 1. Angles are not, where any text is level or steep.
     turned = [row for row in rows if len(row.values) == 5 and not 0 < row.values[4] <= 1]
-    if len(turned) > len(rows) / 10:
-        raise unclear(
-            turned[0].record.file,
-            turned[0].line,
-            "the number after the box is no score, and may be an angle, which we do not read. "
-            "Export oriented boxes as four corners",
-        )
+    if len(poses) > len(rows) / 2:
+        first, seem = poses[0], "these seem to be YOLO pose rows, a box and then keypoints"
+    elif len(turned) > len(rows) / 10:
+        first, seem = turned[0], "the number after the box is no score, and may be an angle"
+    else:
+        return
+    remedy = "Export boxes, polygons, or oriented boxes as four corners"
+    raise unclear(first.record.file, first.line, f"{seem}, which we do not read. {remedy}")
 
 
 def _is_pose(values: Sequence[float]) -> bool:
