@@ -9,6 +9,12 @@ MAX_PIXELS = 250_000_000
 MAX_STRIDE = 32
 MAX_PAIRS = 4_000_000
 """Of outlines whose bounding boxes meet, beyond 20 for each outline."""
+MAX_PACKING = 200
+"""How many times its size an archive may unpack to, beyond 100 MB."""
+
+
+def max_unpacked(packed_bytes: int) -> int:
+    return max(100_000_000, MAX_PACKING * packed_bytes)
 
 
 def check_settings(mu: float, stride: int) -> None:

@@ -14,8 +14,6 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from mt_labels.io.files import (
-    _BOMB_BYTES,
-    _BOMB_RATIO,
     PHOTO_SUFFIXES,
     READ_ERRORS,
     Entry,
@@ -24,6 +22,7 @@ from mt_labels.io.files import (
     file_length,
 )
 from mt_labels.io.receipt import RECEIPT
+from mt_labels.limits import MAX_PACKING, max_unpacked
 from mt_labels.names import stem_of, without_affix
 
 _HEAD = 1 << 16
@@ -119,13 +118,13 @@ class LabelFile:
         try:
             if not self.gzipped:
                 return self._read(-1)
-            most = max(_BOMB_BYTES, _BOMB_RATIO * file_length(as_file(self.entry)))
+            most = max_unpacked(file_length(as_file(self.entry)))
             data = self._read(most + 1)
         except READ_ERRORS as error:
             raise Unreadable(f"cannot read the file ({error})") from None
         if len(data) > most:
             raise Unreadable(
-                f"unpacks to over {_BOMB_RATIO} times its packed size, as a zip bomb does. "
+                f"unpacks to over {MAX_PACKING} times its packed size, as a zip bomb does. "
                 "If you trust it, unpack it yourself"
             )
         return data

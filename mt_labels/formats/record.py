@@ -184,6 +184,8 @@ class Record:
         """
         if not isinstance(text, str):
             text = "" if text is None else str(text)
+        if not isinstance(class_name, str):
+            raise Unreadable(f"expected the name of a class, found {class_name!r:.60}")
         if score is not None and not math.isfinite(score := float(score)):
             raise Unreadable(f"the score {score} is not a finite number")
         self.shapes.add(points)
@@ -211,24 +213,24 @@ class Record:
         return [Problem(shown, text, line, self.name, self.split) for text, line in self.problems]
 
     def sample(self) -> Sample:
-        columns = list(zip(*self.rows, strict=True)) or [()] * 7
+        columns = list(map(list, zip(*self.rows, strict=True))) or [[] for _ in Row._fields]
         texts, marks, lines, scores, classes, attributes, model_labelled = columns
         polygons = self.shapes.polygons()
         if self.relative and self.size:
             polygons = [polygon * self.size[::-1] for polygon in polygons]
         scored = scores.count(None) < len(scores) or (self.detections and not scores)
-        return Sample(
-            self.name,
-            polygons,
-            texts,
-            np.array(list(map(bool, marks)), bool),
+        return Sample.trusted(
+            name=self.name,
+            polygons=polygons,
+            texts=texts,
+            ignore=np.array(list(map(bool, marks)), bool),
             characters=self.characters,
             scores=np.array([1.0 if s is None else s for s in scores]) if scored else None,
             marks=marks,
             lines=lines,
             classes=classes,
             attributes=attributes,
-            model_labelled=np.array(model_labelled, bool),
+            model_labelled=model_labelled if any(model_labelled) else (),
             **self.about_photo(),
         )
 

@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
 from mt_labels.errors import InputError
+from mt_labels.limits import MAX_PACKING, max_unpacked
 
 from .receipt import RECEIPT, Receipt
 
@@ -28,8 +29,6 @@ UNREAD_SUFFIXES = (
 """Pictures that people have among their photos, and that we name instead of reading."""
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 """What reading a file can raise. An encrypted or oddly compressed member gives RuntimeError."""
-_BOMB_BYTES = 100_000_000
-_BOMB_RATIO = 200
 
 
 StrPath = str | os.PathLike[str]
@@ -211,9 +210,9 @@ def _members(archive: Path) -> list[ZipMember]:
         raise InputError(f"{archive}: not a zip, or damaged ({error}); fetch it again") from None
     total = sum(info.file_size for info in infos)
     sizes = [(total, archive.stat().st_size), *((i.file_size, i.compress_size) for i in infos)]
-    if any(full > max(_BOMB_BYTES, _BOMB_RATIO * packed) for full, packed in sizes):
+    if any(full > max_unpacked(packed) for full, packed in sizes):
         raise InputError(
-            f"{archive}: unpacks to {total / 1e6:,.0f} MB, over the limit of {_BOMB_RATIO} times "
+            f"{archive}: unpacks to {total / 1e6:,.0f} MB, over the limit of {MAX_PACKING} times "
             "its packed size, as a zip bomb does. If you trust it, unpack it yourself"
         )
     names = sorted({info.filename for info in infos if not info.is_dir()})

@@ -15,6 +15,7 @@ from mt_labels.formats.record import Record
 from mt_labels.io.files import PHOTO_SUFFIXES, Entry, children, is_zip, walk
 from mt_labels.names import (
     fold,
+    legal_name,
     names_labels,
     names_photos,
     odd_words,
@@ -70,7 +71,7 @@ class PhotoIndex:
         if not (given or self.entries):
             return (), []
         # A hint to another name is stale where a photo is named like the label file.
-        trusted = given and (record.reference or stem_of(given) == stem_of(record.file.name))
+        trusted = given and (record.reference or _names_own(given, stem_of(record.file.name)))
         if trusted and follow_paths and (path := self._at(record)):
             return _DIRECT, [path]
         tries: list[tuple[Key, str]] = []
@@ -231,6 +232,10 @@ def photos_around(folder: str) -> Iterator[PhotoIndex]:
         if inside:
             # Other folders may hold other sets, so they are searched only a little way down.
             yield PhotoIndex(_walk_all(folders[:1000], 2 if place == folder else 0), top)
+
+
+def _names_own(hint: str, stem: str) -> bool:
+    return stem_of(hint) == stem or legal_name(stem_of(hint)) == stem
 
 
 def _is_photo(path: str) -> bool:
