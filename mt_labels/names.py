@@ -37,6 +37,7 @@ _FILLER_WORD = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 14)
 def stem_of(path: str) -> str:
     """The last part of a path without its suffixes: ``a/img1.jpg.txt`` gives ``img1``."""
     stem = path.rpartition("/")[2]

@@ -5,6 +5,7 @@ bucket. Cutting along the line between two of the points adapts to whatever they
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -20,10 +21,14 @@ _TREES = 12
 def embed(thumbnails: list[Array]) -> Array:
     """Short vectors whose distances are about those of the thumbnails, brightness apart."""
     cells = thumbnails[0].size
-    directions = np.random.default_rng(0).standard_normal((cells, _DIMENSIONS), np.float32)
-    directions -= directions.mean(axis=0)
     blocks = (np.stack(thumbnails[at : at + 4096]) for at in range(0, len(thumbnails), 4096))
-    return np.concatenate([block.reshape(-1, cells) @ directions for block in blocks])
+    return np.concatenate([block.reshape(-1, cells) @ _directions(cells) for block in blocks])
+
+
+@cache
+def _directions(cells: int) -> Array:
+    directions = np.random.default_rng(0).standard_normal((cells, _DIMENSIONS), np.float32)
+    return directions - directions.mean(axis=0)
 
 
 def nearest(queries: Array, points: Array, count: int) -> Ints:
@@ -60,7 +65,6 @@ def _groups(queries: Array, points: Array) -> Iterator[tuple[Ints, Ints]]:
         first, second = points[random.choice(near, 2, replace=False)]
         along = (points[near] - first) @ (second - first)
         order, half = along.argsort(), len(near) // 2
-        beyond = (queries[own] - first) @ (second - first) > along[
-            order[half - 1 : half + 1]
-        ].mean()
+        middle = along[order[half - 1 : half + 1]].mean()
+        beyond = (queries[own] - first) @ (second - first) > middle
         pending += [(own[~beyond], near[order[:half]]), (own[beyond], near[order[half:]])]

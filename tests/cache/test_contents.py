@@ -248,6 +248,19 @@ def test_a_version_1_cache_opens(version_1):
     assert cached.targets.pmd[0, 2] == 4 and cache.summary.marks == {"###": 3}
 
 
+def test_a_version_2_cache_opens(tmp_path):
+    """Built by release 0.2, and never to be made again either."""
+    shutil.unpack_archive(Path(__file__).with_name("version-2.zip"), tmp_path)
+    cache = mt.open_cache(tmp_path)
+    assert (cache.version, cache.verify(), cache.splits) == (2, [], ["train", "train", "test"])
+    labels = cache.labels("p2")
+    assert (labels.classes, labels.attributes) == (["sign", ""], [{"id": 7}, {}])
+    assert (labels.model_labelled.tolist(), labels.scores.tolist()) == ([True, False], [0.75, 1])
+    assert (labels.photo_attributes, labels.orientation) == ({"camera": "a"}, 1)
+    assert cache[2].digest.hex().startswith("afcda1d3") and cache[2].source_bytes == 1820
+    np.testing.assert_array_equal(labels.polygons[0], rect(7.1, 4, 70, 20.3))
+
+
 def test_level_words_get_the_targets_that_version_1_gave(version_1):
     cached = mt.open_cache(version_1)[2]
     fresh = mt.make_targets(cached.polygons, cached.size, cached.ignore)
