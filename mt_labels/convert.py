@@ -1,23 +1,28 @@
 """Any source, written in another tool's format."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
 from mt_labels.formats.registry import FORMATS, format_name
-from mt_labels.formats.write.writing import write_labels
+from mt_labels.formats.write.writing import Notes, write_labels
 from mt_labels.io.files import Packed, StrPath, ZipMember
 from mt_labels.io.output import Draft, output_folder
 from mt_labels.phrases import some
 from mt_labels.results import Result
 from mt_labels.runtime.progress import Progress
+from mt_labels.sample import Sample
 from mt_labels.sources import Selection, Source, read_dataset
 from mt_labels.sources.assign import require_splits
 from mt_labels.splits import split_validation
+from mt_labels.unlabelled import read_with_photos
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,16 +38,32 @@ class Written(Result, Sequence[str]):
     empty: Sequence[str]
     """Photos with no instance."""
     notes: Sequence[str]
-    """Each thing that the format cannot hold."""
+    """Each thing that the format cannot hold, or changes."""
     remarks: Sequence[str]
     """What reading guessed or left out."""
+    advice: Sequence[str] = ()
+    """What to do or know to load the output in its tool."""
+    blank_tasks: int = 0
+    """Photos without labels that went to a labelling tool. They are not among ``photos``."""
 
     @classmethod
     def of(cls, dataset: Dataset, out: StrPath, format: str, notes: Sequence[str]) -> "Written":
-        counts = dataset.to_dict()
-        empty = [sample.name for sample in dataset if not sample.polygons]
-        totals = counts["photos"], counts["instances"], counts["splits"]
-        return cls(Path(out), format, *totals, empty, notes, dataset.remarks())
+        """``notes`` is best what `write_labels` returned, which knows more than its lines."""
+        account = notes if isinstance(notes, Notes) else Notes(notes)
+        samples = dataset if account.samples is None else account.samples
+        splits = _count_splits(samples)
+        return cls(
+            Path(out),
+            format,
+            len(samples),
+            sum(counts["instances"] for counts in splits.values()),
+            splits,
+            [sample.name for sample in samples if not sample.polygons],
+            list(notes),
+            (replace(dataset, unlabelled=()) if account.blank_tasks else dataset).remarks(),
+            account.advice,
+            account.blank_tasks,
+        )
 
     def __len__(self) -> int:
         return len(self.notes)
@@ -52,7 +73,18 @@ class Written(Result, Sequence[str]):
 
     def to_dict(self) -> dict[str, Any]:
         report = super().to_dict()
-        return report | {"notes": [*self.notes, *report.pop("remarks")]}
+        return report | {"notes": [*self.advice, *self.notes, *report.pop("remarks")]}
+
+
+def _count_splits(samples: Iterable[Sample]) -> dict[str, dict[str, int]]:
+    groups = defaultdict(list)
+    for sample in samples:
+        groups[sample.split or "none"].append(sample.ignore)
+    flags = {split: np.concatenate(group) for split, group in groups.items()}
+    return {
+        split: {"photos": len(groups[split]), "instances": len(each), "ignored": int(each.sum())}
+        for split, each in flags.items()
+    }
 
 
 def write_dataset(
@@ -60,7 +92,8 @@ def write_dataset(
     out: StrPath,
     format: str,
     *,
-    copy_photos: bool = False,
+    copy_photos: bool | None = None,
+    blank_tasks: bool = True,
     decimals: int = 4,
     val_share: float | None = None,
     seed: int = 0,
@@ -75,26 +108,48 @@ def write_dataset(
     Args:
         out: For a format of one file, this may also be that file's name.
         copy_photos: Copy the photos into ``images`` beside the labels. Otherwise the labels
-            point to where the photos are.
+            point to where the photos are. By default only those are copied that the format's
+            tool cannot take where they are.
+        blank_tasks: Photos without labels go to Label Studio too.
         decimals: Coordinates are rounded to this many places.
         val_share: About this share of the training or unsplit photos become ``val``.
         overwrite: Also write into a folder that holds other things.
         reading: As in `read_dataset`.
     """
     format, out = format_name(format, writing=True), Path(out)
-    target, dataset = FORMATS[format], read_dataset(source, **reading)
+    target = FORMATS[format]
     assert target.writer
+    dataset = read_for(format, source, blank_tasks=blank_tasks, **reading)
     if val_share:
         require_splits(dataset)
         dataset = replace(dataset, samples=split_validation(dataset, val_share, seed))
-    one_file = not target.per_photo and out.suffix.lower() == Path(target.writer.file).suffix
+    one_file = not target.per_photo and target.writer.photos != "beside"
+    one_file &= out.suffix.lower() == Path(target.writer.file).suffix
     file = out.name if one_file and not out.is_dir() else None
     folder = out.parent if file else out
     with label_output(dataset, folder, "convert", overwrite=overwrite, file=file) as draft:
-        options: dict[str, Any] = {"copy_photos": copy_photos, "decimals": decimals}
-        notes = write_labels(dataset, draft, format, file=file, progress=progress, **options)
+        notes = write_labels(
+            dataset,
+            draft,
+            format,
+            file=file,
+            copy_photos=copy_photos,
+            blank_tasks=blank_tasks,
+            decimals=decimals,
+            progress=progress,
+        )
     noted = replace(dataset, notes=[*dataset.notes, *_about_photos(dataset, format, copy_photos)])
     return Written.of(noted, out, format, notes)
+
+
+def read_for(
+    to: str, source: Source, *, blank_tasks: bool = True, **reading: Unpack[Selection]
+) -> Dataset:
+    """The set to write. For a format that takes blank tasks, plain photos are a source too."""
+    writer = FORMATS[to].writer
+    if blank_tasks and writer and writer.photos == "served":
+        return read_with_photos(source, reading)
+    return read_dataset(source, **reading)
 
 
 def label_output(
@@ -112,6 +167,7 @@ def label_output(
     if any(place in (path.resolve(), path.resolve().parent) for path in ends):
         raise InputError(f"{Path(out, file or '')} is the source itself; choose another --out")
     sources = source_files(dataset)
+    ends += map(Path, [*dataset.unlabelled[:1], *dataset.unlabelled[-1:]])
     return output_folder(
         out, command, overwrite=overwrite, sources=sources, made_from=ends, file=file
     )
@@ -123,9 +179,13 @@ def source_files(dataset: Dataset) -> Iterator[StrPath]:
         photo = sample.image_path
         photo = photo.archive if isinstance(photo, ZipMember) else photo
         yield from (path for path in (sample.label_path, photo) if isinstance(path, str | Path))
+    yield from dataset.unlabelled
 
 
-def _about_photos(dataset: Dataset, format: str, copied: bool) -> Iterator[str]:
+def _about_photos(dataset: Dataset, format: str, copied: bool | None) -> Iterator[str]:
+    target = FORMATS[format]
+    if target.writer is None or target.writer.photos == "never":
+        return
     missing = [sample.name for sample in dataset if sample.image_path is None]
     if missing:
         yield (
@@ -133,5 +193,7 @@ def _about_photos(dataset: Dataset, format: str, copied: bool) -> Iterator[str]:
             f"({some(missing)})"
         )
     packed = any(isinstance(sample.image_path, Packed) for sample in dataset)
-    if not copied and len(missing) < len(dataset) and (packed or format == "icdar"):
+    pointed = copied is False or (copied is None and target.writer.photos == "anywhere")
+    nameless = format in ("icdar", "yolo", "ppocrlabel")
+    if pointed and len(missing) < len(dataset) and (packed or nameless):
         yield "these labels cannot say where their photos are; read them with --images"

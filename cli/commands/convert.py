@@ -19,6 +19,9 @@ def convert(
     copy_photos: Annotated[
         bool, Option(help="Copy the photos beside the labels, or point to where they are.")
     ] = True,
+    blank_tasks: Annotated[
+        bool, Option(help="With --to label-studio, photos without labels become blank tasks.")
+    ] = True,
     decimals: Annotated[
         int, Option(min=0, max=12, help="Round coordinates to this many places.")
     ] = 4,
@@ -27,11 +30,11 @@ def convert(
     **reading: Any,
 ) -> None:
     """Write labels in another tool's format, and say what is lost."""
-    from mt_labels.convert import write_dataset
+    from mt_labels.convert import read_for, write_dataset
     from mt_labels.formats.registry import format_name
-    from mt_labels.sources import read_dataset
 
-    to, dataset = format_name(to, writing=True), read_dataset(sources, **reading)
+    to = format_name(to, writing=True)
+    dataset = read_for(to, sources, blank_tasks=blank_tasks, **reading)
     first = Path(sources[0]).resolve()
     with console.progress("Writing") as progress:
         written = write_dataset(
@@ -41,6 +44,7 @@ def convert(
             val_share=val_share,
             seed=seed,
             copy_photos=copy_photos,
+            blank_tasks=blank_tasks,
             decimals=decimals,
             overwrite=overwrite,
             progress=progress,
@@ -50,5 +54,8 @@ def convert(
         skipped = list(map(str, dataset.problems))
         return console.say_json({"from": dataset.format, "to": to, **report, "skipped": skipped})
     console.say(f"Wrote {dataset.format} labels as {to} to {written.out}")
-    console.say_splits(written.splits)
+    if written.splits:
+        console.say_splits(written.splits)
+    if written.blank_tasks:
+        console.say(f"Photos without labels, as blank tasks: {written.blank_tasks:,}")
     console.say_notes(report["notes"])

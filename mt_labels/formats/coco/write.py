@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from mt_labels.arrays import Floats
 from mt_labels.classes import is_plain
 from mt_labels.formats.codecs import rules
 from mt_labels.formats.codecs.json_text import bounds, flat, json_list, size_fields, to_json
+from mt_labels.formats.codecs.outlines import three_points, twice_area
 from mt_labels.formats.codecs.parts import PART_KEYS, saved_shapes
 from mt_labels.formats.writer import EVERYTHING, WholeSet, Writer
 from mt_labels.sample import Attributes, Sample
@@ -160,13 +160,13 @@ def _characters(sample: Sample, image: Any, words: Mapping[int, Item], ids: _Ids
 def _polygon(polygon: Floats) -> Item:
     values = flat(polygon)
     x0, y0, x1, y1 = bounds(values)
-    xs, ys = values[::2], values[1::2]
-    twice = sum(map(mul, xs, ys[1:] + ys[:1])) - sum(map(mul, ys, xs[1:] + xs[:1]))
     return {
         "segmentation": [values],
         "bbox": [x0, y0, round(x1 - x0, 6), round(y1 - y0, 6)],
-        "area": round(abs(twice) / 2, 2),
+        "area": round(abs(twice_area(values)) / 2, 2),
     }
 
 
-WRITER = Writer("annotations.json", dump, EVERYTHING, wants_size=True)
+WRITER = Writer(
+    "annotations.json", dump, EVERYTHING, wants_size=True, fit=three_points, exif="upright"
+)

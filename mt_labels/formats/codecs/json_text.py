@@ -44,3 +44,10 @@ def json_list(items: Iterable[Any]) -> Iterator[str]:
     for index, item in enumerate(items):
         yield (",\n" if index else "\n") + to_json(item)
     yield "\n]"
+
+
+def says_more(sample: Sample) -> bool:
+    """Whether an instance has fields besides its outline, text and class. Most sets have none."""
+    return (
+        sample.scores is not None or any(sample.attributes) or any(sample.model_labelled.tolist())
+    )

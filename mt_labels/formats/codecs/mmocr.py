@@ -1,6 +1,7 @@
 """MMOCR: the ``data_list`` of 1.x, and the JSON lines of 0.x. Its other 0.x files are COCO."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from mt_labels.classes import is_plain
 from mt_labels.formats.coco.annotation import add_word, parse_annotation
@@ -10,7 +11,8 @@ from mt_labels.formats.writer import EVERYTHING, WholeSet, Writer
 from mt_labels.sample import Sample
 
 from . import rules
-from .json_text import bounds, flat, json_list, size_fields, to_json
+from .json_text import bounds, flat, json_list, says_more, size_fields, to_json
+from .outlines import three_points
 from .shapes import box
 
 _PHOTO_KEYS = ("img_path", "height", "width", "instances")
@@ -71,27 +73,41 @@ def dump(samples: Sequence[Sample], photos: Sequence[str], whole: WholeSet) -> I
             "img_path": photo,
             **size_fields(sample),
             **rules.attribute_fields(sample.photo_attributes, "mmocr"),
-            "instances": [
-                {
-                    "polygon": values,
-                    "bbox": bounds(values),
-                    "bbox_label": labels[sample.classes[row]],
-                    "ignore": bool(sample.ignore[row]),
-                    "text": sample.texts[row],
-                    **rules.instance_fields(sample, row, "mmocr"),
-                }
-                for row, values in enumerate(map(flat, sample.polygons))
-            ],
+            "instances": _instances(sample, labels),
         }
         for sample, photo in zip(samples, photos, strict=True)
     )
     yield "}\n"
 
 
+def _instances(sample: Sample, labels: Mapping[str, int]) -> list[dict[str, Any]]:
+    columns = map(flat, sample.polygons), sample.classes, sample.ignore.tolist(), sample.texts
+    found = [
+        {
+            "polygon": values,
+            "bbox": bounds(values),
+            "bbox_label": labels[name],
+            "ignore": ignored,
+            "text": text,
+        }
+        for values, name, ignored, text in zip(*columns, strict=True)
+    ]
+    for row, item in enumerate(found if says_more(sample) else ()):
+        item |= rules.instance_fields(sample, row, "mmocr")
+    return found
+
+
 FORMAT = Format(
     lambda file: file.head[0] == "{" and file.has_key("data_list"),
     each_file(read),
-    Writer("textdet.json", dump, EVERYTHING - {"characters"}, wants_size=True),
+    Writer(
+        "textdet.json",
+        dump,
+        EVERYTHING - {"characters"},
+        wants_size=True,
+        fit=three_points,
+        exif="disputed",
+    ),
 )
 LINES = Format(
     lambda file: (

@@ -1,39 +1,44 @@
 """From samples to another tool's files."""
 
-import os
-import shutil
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from pathlib import Path, PurePosixPath
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mt_labels.arrays import Floats
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
-from mt_labels.formats.record import Format, collector_paused
+from mt_labels.formats.codecs.outlines import with_polygons
+from mt_labels.formats.record import collector_paused
 from mt_labels.formats.registry import FORMATS
-from mt_labels.formats.writer import WholeSet
+from mt_labels.formats.writer import Arrangement, Changes, Page, WholeSet, Writer
 from mt_labels.frames import map_polygons, reframe, with_header
-from mt_labels.io.files import PHOTO_SUFFIXES, READ_ERRORS, File, shown
 from mt_labels.io.output import Draft
-from mt_labels.names import legal_name
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
 
+from .blanks import blank_samples
+from .copies import Copier
+from .plan import Plan
 from .unsupported import losses
 
+_BATCH = 256
+"""How many samples are rounded as one array."""
 
-@dataclass(frozen=True)
-class _LabelFile:
-    """Paths are from the output folder."""
 
-    name: str
-    samples: Sequence[Sample]
-    copies: Sequence[str]
-    """Where each sample's photo goes, if it is copied."""
+class Notes(list[str]):
+    """A note on each thing that a format cannot hold or changes, and the rest of the account."""
+
+    advice: Sequence[str] = ()
+    """What the user must do or know to load the output."""
+    samples: Sequence[Sample] | None = None
+    """The labels as they were written."""
+    blank_tasks: int = 0
 
 
 @collector_paused()
@@ -43,41 +48,68 @@ def write_labels(
     format: str,
     *,
     file: str | None = None,
-    copy_photos: bool = False,
+    copy_photos: bool | None = None,
+    blank_tasks: bool = True,
     decimals: int = 4,
     progress: Progress | None = None,
-) -> list[str]:
-    """Put the files of a format into the draft, and return a note on each thing that it lacks.
+) -> Notes:
+    """Put the files of a format into the draft. The options are those of `write_dataset`.
 
     Each split gets a folder, unless ``file`` names the one label file.
     """
-    target, notes = FORMATS[format], list[str]()
-    assert target.writer
-    samples = [sample if sample.size else with_header(sample) for sample in dataset]
-    if "{prefix}" in target.writer.file:
+    copier, notes = _copier(format, copy_photos), Notes()
+    writer = copier.writer
+    samples = [s if s.size and not copier.copies(s) else with_header(s) for s in dataset]
+    if "{prefix}" in writer.file:
         samples = _all_or_no_scores(samples, notes)
     notes[:0] = losses(samples, format)
-    classes = dict.fromkeys(name for sample in samples for name in sample.classes)
-    characters = any(sample.characters is not None for sample in samples)
-    whole = WholeSet(list(classes), characters, dataset.attributes)
-    files = list(_plan(samples, target, file))
-    draft.check_free(label_file.name for label_file in files)
-    pointer = _Pointer(draft.out, copy_photos)
-    pairs = (pair for each in files for pair in zip(each.samples, each.copies, strict=True))
-    copies = [(s.image_path, copy) for s, copy in pairs if s.image_path and copy_photos]
-    total = len(copies) + len(files)
-    for photo, copy in tracked(copies, total, progress):
-        _copy(photo, draft.place(copy))
-    for each in tracked(files, total, progress, done=len(copies)):
-        ready = [_prepared(sample, target.upright, decimals) for sample in each.samples]
-        pieces = target.writer.dump(ready, pointer.paths(each), whole)
-        draft.write(each.name, (piece.encode(errors="backslashreplace") for piece in pieces))
+    samples = [_in_frame(sample, copier.upright(sample)) for sample in samples]
+    notes.samples = samples = _fitted(_rounded(samples, decimals), writer, decimals, notes)
+    blanks: list[Sample] = []
+    if blank_tasks and writer.photos == "served":
+        blanks = list(map(with_header, blank_samples(dataset.unlabelled, samples)))
+
+    whole = _whole([*samples, *blanks], draft.out, dataset.attributes)
+    whole = replace(whole, decimals=decimals, file=file, unlabelled=frozenset(blanks))
+    plan = Plan(whole.samples, copier, whole.out, file)
+    arranged = _arranged(plan, writer, whole)
+    draft.check_free(chain((page.name for page in arranged.pages), arranged.side_files))
+    total = len(plan.copies) + len(arranged.pages)
+    remade: dict[Sample, Path] = {}
+    for sample, name in tracked(plan.copies.items(), total, progress):
+        copier.copy(sample, place := draft.place(name))
+        remade |= {sample: place} if sample.orientation != 1 else {}
+    for page in tracked(arranged.pages, total, progress, done=len(plan.copies)):
+        _write(draft, page.name, writer.dump(_on_copies(page, remade), page.photos, whole))
+    for name, text in arranged.side_files.items():
+        _write(draft, name, [text])
+    notes += copier.changes(whole.samples)
+    notes.advice = [*arranged.advice, *copier.advice(whole.samples)]
+    notes.blank_tasks = len(blanks)
     return notes
 
 
 def label_file_names(samples: Sequence[Sample], format: str) -> list[str]:
-    """The label files that these samples would get."""
-    return [label_file.name for label_file in _plan(samples, FORMATS[format], None)]
+    """The files that these samples would get, besides copies of their photos."""
+    copier, whole = _copier(format, None), _whole(samples, Path(), {})
+    arranged = _arranged(Plan(samples, copier, whole.out, None), copier.writer, whole)
+    return [*(page.name for page in arranged.pages), *arranged.side_files]
+
+
+def _copier(format: str, wanted: bool | None) -> Copier:
+    target = FORMATS[format]
+    assert target.writer
+    return Copier(target, target.writer, wanted)
+
+
+def _whole(samples: Sequence[Sample], out: Path, attributes: Any) -> WholeSet:
+    classes = dict.fromkeys(chain.from_iterable(sample.classes for sample in samples))
+    characters = any(sample.characters is not None for sample in samples)
+    return WholeSet(samples, list(classes), characters, attributes, out.resolve())
+
+
+def _arranged(plan: Plan, writer: Writer, whole: WholeSet) -> Arrangement:
+    return writer.arrange(plan.pages, whole) if writer.arrange else Arrangement(plan.pages)
 
 
 def _all_or_no_scores(samples: list[Sample], notes: list[str]) -> list[Sample]:
@@ -92,85 +124,50 @@ def _all_or_no_scores(samples: list[Sample], notes: list[str]) -> list[Sample]:
     return [s if s.scores is None else replace(s, scores=None) for s in samples]
 
 
-def _plan(samples: Sequence[Sample], format: Format, file: str | None) -> Iterator[_LabelFile]:
-    assert format.writer
-    by_split = defaultdict(list)
-    for sample in samples:
-        by_split[legal_name(sample.split) if sample.split else ""].append(sample)
-    for split, group in by_split.items() or [("", [])]:
-        names = [legal_name(sample.name) for sample in group]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(f"two photos of one split are named {repeated[0]!r}; rename one")
-        home = f"{split}/" if split else ""
-        images = f"images/{home}" if file else f"{home}images/"
-        copies = [images + _photo_name(*pair) for pair in zip(names, group, strict=True)]
-        if format.per_photo:
-            for name, sample, copy in zip(names, group, copies, strict=True):
-                folder, slash, stem = name.rpartition("/")
-                prefix = "gt" if sample.scores is None else "res"
-                own = format.writer.file.format(prefix=prefix, name=stem)
-                yield _LabelFile(home + folder + slash + own, [sample], [copy])
-        elif file and split and len(by_split) > 1:
-            path = PurePosixPath(file)
-            yield _LabelFile(f"{path.stem}_{split.replace('/', '_')}{path.suffix}", group, copies)
-        else:
-            yield _LabelFile(file or home + format.writer.file, group, copies)
+def _in_frame(sample: Sample, upright: bool) -> Sample:
+    """Where the photo has no turn, or there is no telling, both frames are the same."""
+    alike = sample.orientation == 1 or not (sample.orientation or sample.image_path)
+    return sample if alike else reframe(sample, upright)
 
 
-def _photo_name(name: str, sample: Sample) -> str:
-    if sample.image_path is None:
-        return name if name.lower().endswith(PHOTO_SUFFIXES) else f"{name}.jpg"
-    suffix = PurePosixPath(sample.image_path.name).suffix
-    return name if name.lower().endswith(suffix.lower()) else name + suffix
+def _rounded(samples: Sequence[Sample], decimals: int) -> Iterator[Sample]:
+    for start in range(0, len(samples), _BATCH):
+        batch = samples[start : start + _BATCH]
+        polygons = [polygon for sample in batch for polygon in sample.polygons]
+        points = np.concatenate([np.zeros((0, 2)), *polygons])
+        sound, rounded = np.isfinite(points).all(), points.round(decimals)
+        ends = pairwise(accumulate(map(len, polygons), initial=0))
+        if not np.array_equal(rounded, points):
+            polygons = [rounded[first:last] for first, last in ends]
+        rows = pairwise(accumulate((len(sample.polygons) for sample in batch), initial=0))
+        for sample, (first, last) in zip(batch, rows, strict=True):
+            if sample.characters or not sound:
+                yield map_polygons(sample, partial(_round, sample.name, decimals))
+            else:
+                yield with_polygons(sample, polygons[first:last])
 
 
-class _Pointer:
-    """Spells the path from a label file to its photos."""
-
-    def __init__(self, out: Path, copied: bool) -> None:
-        self.out, self.copied = out.resolve(), copied
-        self._between = cache(self._find_way)
-
-    def paths(self, file: _LabelFile) -> list[str]:
-        here = file.name.rpartition("/")[0]
-        return [self._path(here, *pair) for pair in zip(file.samples, file.copies, strict=True)]
-
-    def _path(self, here: str, sample: Sample, copy: str) -> str:
-        photo = sample.image_path
-        if photo is not None and self.copied:
-            folder, _, name = copy.rpartition("/")
-            return self._between(here, folder) + name
-        if isinstance(photo, Path):
-            return self._between(here, photo.parent.absolute()) + photo.name
-        # There is nothing to point to, so the photo is only named.
-        name = _photo_name(legal_name(sample.name), sample)
-        return name.rpartition("/")[2] if here.endswith(name.rpartition("/")[0]) else name
-
-    def _find_way(self, here: str, there: str | Path) -> str:
-        place = (self.out / there).resolve()
-        try:
-            way = Path(os.path.relpath(place, self.out / here)).as_posix()
-        except ValueError:  # No relative path leads to another Windows drive.
-            way = place.as_posix()
-        return "" if way == "." else f"{way}/"
-
-
-def _prepared(sample: Sample, upright: bool, decimals: int) -> Sample:
-    return map_polygons(reframe(sample, upright), partial(_rounded, sample.name, decimals))
-
-
-def _rounded(name: str, decimals: int, points: Floats) -> Floats:
+def _round(name: str, decimals: int, points: Floats) -> Floats:
     if not np.isfinite(points).all():
         raise InputError(f"{name}: a coordinate is not a finite number")
     return points.round(decimals)
 
 
-def _copy(photo: File, place: Path) -> None:
-    if isinstance(photo, Path) and photo.is_file():
-        shutil.copyfile(photo, place)
-        return
-    try:
-        data = photo.read_bytes()
-    except READ_ERRORS as error:
-        raise InputError(f"{shown(photo)}: cannot read the photo ({error})") from None
-    place.write_bytes(data)
+def _fitted(
+    samples: Iterable[Sample], writer: Writer, decimals: int, notes: list[str]
+) -> list[Sample]:
+    if writer.fit is None:
+        return list(samples)
+    changes: Changes = Counter()
+    fitted = [writer.fit(sample, decimals, changes) for sample in samples]
+    notes += (note.format(f"{count:,}") for note, count in changes.items() if count)
+    return [sample for sample in fitted if sample is not None]
+
+
+def _on_copies(page: Page, copies: dict[Sample, Path]) -> Sequence[Sample]:
+    """What a file says of a photo's bytes must be true of a copy that has other bytes."""
+    return [replace(s, image_path=copies[s]) if s in copies else s for s in page.samples]
+
+
+def _write(draft: Draft, name: str, pieces: Iterable[str]) -> None:
+    draft.write(name, (piece.encode(errors="backslashreplace") for piece in pieces))

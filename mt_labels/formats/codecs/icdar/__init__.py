@@ -9,7 +9,7 @@ from mt_labels.formats.record import Format
 
 from .layout import CTW_PREFIX, Layout
 from .read import read, recognise
-from .write import WRITER
+from .write import SUBMISSION, WRITER
 
 
 def _variant(layout: Layout, benchmark: str | None = None) -> Format:
@@ -23,4 +23,4 @@ POLYGONS = _variant(Layout("polygons"))
 MLT = _variant(Layout("mlt", 8, exact=True, column="script"))
 CTW = _variant(Layout("ctw1500", column=CTW_PREFIX), "ctw1500")
 CTW_2017 = _variant(Layout("ctw1500-2017", 32, exact=True), "ctw1500")
-RRC = Format(recognise, read, per_photo=True)
+RRC = Format(recognise, read, SUBMISSION, per_photo=True)

@@ -2,7 +2,8 @@
 
 from mt_labels.formats.record import Format
 
+from .local_files import finding_photos
 from .read import read, recognise
 from .write import WRITER
 
-FORMAT = Format(recognise, read, WRITER, upright=True)
+FORMAT = Format(recognise, finding_photos(read), WRITER, upright=True)

@@ -2,20 +2,28 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from mt_labels.arrays import Floats, Size
+from mt_labels.formats.codecs.outlines import rows_outside
 from mt_labels.formats.codecs.parts import same_outline
 from mt_labels.formats.codecs.shapes import box, ellipse, turn
 from mt_labels.formats.label_file import Unreadable
 from mt_labels.formats.record import coordinates
+from mt_labels.geometry.clip import clip_to
 
 NAME = "label-studio"
+_UNCUT = "uncut_points"
+"""Our own key, for the whole of an outline that was cut. The editor drops it when it saves."""
 GEOMETRY = frozenset(
     {"x", "y", "width", "height", "radiusX", "radiusY", "rotation", "points", "rle", "vertices"}
+    | {_UNCUT}
 )
+_MOST = {"x": 100, "y": 100, "width": 100, "height": 100, "radiusX": 50, "radiusY": 50}
+"""Label Studio refuses a whole import for one number past these."""
 Value = Mapping[str, Any]
 
 
@@ -40,7 +48,7 @@ def to_pixels(value: Value, size: Size | None) -> Sequence[float]:
 
     kind = shape_type(value)
     if kind == "polygon":
-        return pixels(coordinates(value["points"]))
+        return pixels(coordinates(_whole_outline(value, size)))
     if size is None and value.get("rotation"):
         raise Unreadable("a turned region needs original_width and original_height; add them")
     shape = x, y = pixels([value["x"], value["y"]])
@@ -52,14 +60,44 @@ def to_pixels(value: Value, size: Size | None) -> Sequence[float]:
     return turn(shape, value.get("rotation"), (x, y))
 
 
-def to_value(polygon: Floats, size: Size, kind: str) -> dict[str, Any]:
-    """A shape of that kind if the polygon still is one, and else a polygon."""
+def _whole_outline(value: Value, size: Size | None) -> Any:
+    """The outline before we cut it, unless someone has changed the points since."""
+    if _UNCUT in value and size:
+        scale = np.divide(size[::-1], 100)
+        whole, shown = (np.reshape(value[key], (-1, 2)) * scale for key in (_UNCUT, "points"))
+        if same_outline(clip_to(whole, size), shown):
+            return value[_UNCUT]
+    return value["points"]
+
+
+def to_values(polygons: Sequence[Floats], size: Size, kinds: Sequence[str]) -> list[dict[str, Any]]:
+    """Each as a shape of its kind if it still is one, and else as a polygon on the photo."""
+    points = _in_percent(np.concatenate(polygons), size)
+    ends = pairwise(accumulate(map(len, polygons), initial=0))
+    values = [{"points": points[first:last], "closed": True} for first, last in ends]
+    for row in rows_outside(polygons, size):
+        cut = _in_percent(clip_to(polygons[row], size), size)
+        values[row] |= {"points": cut, _UNCUT: values[row]["points"]}
+    rows = zip(polygons, kinds, values, strict=True)
+    return [(kind and _as_kind(polygon, size, kind)) or value for polygon, kind, value in rows]
+
+
+def is_cut(value: Value) -> bool:
+    return _UNCUT in value
+
+
+def _in_percent(points: Floats, size: Size) -> list[list[float]]:
+    return (points * (100 / size[1], 100 / size[0])).round(12).tolist()
+
+
+def _as_kind(polygon: Floats, size: Size, kind: str) -> dict[str, Any] | None:
     percent = 100 / size[1], 100 / size[0]
     if kind in _FITS and len(polygon) == _FITS[kind][0]:
         value = _FITS[kind][1](polygon, percent)
-        if same_outline(to_pixels(value, size), polygon):
+        allowed = all(value.get(key, 0) <= most for key, most in _MOST.items())
+        if allowed and same_outline(to_pixels(value, size), polygon):
             return value
-    return {"points": (polygon * percent).round(12).tolist(), "closed": True}
+    return None
 
 
 def _turned(

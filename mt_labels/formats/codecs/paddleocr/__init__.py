@@ -2,8 +2,9 @@
 
 from mt_labels.formats.record import Format
 
+from . import ppocrlabel
 from .read import read, recognise
 from .write import WRITER
 
 FORMAT = Format(recognise, read, WRITER, upright=True)
-PPOCRLABEL = Format(recognise, read, upright=True)
+PPOCRLABEL = Format(recognise, read, ppocrlabel.WRITER, upright=True)

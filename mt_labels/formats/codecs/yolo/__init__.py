@@ -3,5 +3,6 @@
 from mt_labels.formats.record import Format
 
 from .read import read, recognise
+from .write import WRITER
 
-FORMAT = Format(recognise, read, per_photo=True, upright=True)
+FORMAT = Format(recognise, read, WRITER, per_photo=True, upright=True)

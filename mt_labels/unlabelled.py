@@ -1,0 +1,43 @@
+"""Sources among which some may be plain photos, with no label file at all."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from mt_labels.dataset import Dataset
+from mt_labels.errors import InputError
+from mt_labels.io.files import PHOTO_SUFFIXES
+from mt_labels.sources import Selection, Source, read_dataset
+from mt_labels.sources.photos import read_photos
+from mt_labels.sources.same_photo import still_unlabelled
+
+
+def read_with_photos(source: Source, reading: Selection) -> Dataset:
+    """`read_dataset`, where the photos of a source without labels join the ``unlabelled``."""
+    try:
+        return read_dataset(source, **reading)
+    except InputError:
+        given: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
+        plain = [each for each in given if _has_no_labels(each)]
+        if not plain:
+            raise
+    labelled = [each for each in given if each not in plain]
+    photos = [str(sample.image_path) for sample in read_photos(plain, {})]
+    data = Dataset([], "unlabelled", unlabelled=photos)
+    if not labelled:
+        return read_dataset(data, **reading)
+    data = read_dataset(labelled, **reading)
+    return replace(data, unlabelled=still_unlabelled([*data.unlabelled, *photos], data))
+
+
+def _has_no_labels(source: Any) -> bool:
+    """Labels that cannot be read are a fault to report, and never a reason to start afresh."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    if os.fspath(source).lower().endswith(PHOTO_SUFFIXES) and os.path.isfile(source):
+        return True
+    try:
+        read_dataset(source, skip_bad=True)
+    except InputError as error:
+        return ": no label files here" in str(error)
+    return False
