@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -20,6 +21,7 @@ _TAGS = {
     for tag in ("Labels", *_SHAPES, *(f"{shape}Labels" for shape in _SHAPES), *_ABOUT_REGIONS)
 }
 """By the type of their results."""
+_COLOURS = ("#00b050", "#1f77ff", "#ff2d95", "#ff8c00", "#9b30ff", "#00b8d4", "#e53935")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -89,9 +91,15 @@ def _control(name: str, use: _Use) -> Element:
         for depth, word in enumerate(path, 1):
             if path[:depth] not in made:
                 made[path[:depth]] = SubElement(made[path[: depth - 1]], option, _literal(word))
+    # By default outlines are one pixel of a pale colour, which is lost on a photo.
+    if tag.tag.startswith(_SHAPES):
+        tag.set("strokeWidth", "2")
+    for label, colour in zip(tag.iter("Label"), cycle(_COLOURS)):
+        label.set("background", colour)
     return tag
 
 
 def _literal(word: str) -> dict[str, str]:
     """In a value, ``$`` starts the name of a task's field. Results name a label by its alias."""
-    return {"value": word.replace("$", "＄"), "alias": word} if "$" in word else {"value": word}
+    shown = word.replace("$", "\N{WORD JOINER}$\N{WORD JOINER}")
+    return {"value": word} if shown == word else {"value": shown, "alias": word}

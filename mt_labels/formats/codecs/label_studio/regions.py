@@ -65,7 +65,7 @@ def _whole_outline(value: Value, size: Size | None) -> Any:
     if _UNCUT in value and size:
         scale = np.divide(size[::-1], 100)
         whole, shown = (np.reshape(value[key], (-1, 2)) * scale for key in (_UNCUT, "points"))
-        if same_outline(clip_to(whole, size), shown):
+        if same_outline(_cut(whole, size), shown):
             return value[_UNCUT]
     return value["points"]
 
@@ -76,10 +76,15 @@ def to_values(polygons: Sequence[Floats], size: Size, kinds: Sequence[str]) -> l
     ends = pairwise(accumulate(map(len, polygons), initial=0))
     values = [{"points": points[first:last], "closed": True} for first, last in ends]
     for row in rows_outside(polygons, size):
-        cut = _in_percent(clip_to(polygons[row], size), size)
+        cut = _in_percent(_cut(polygons[row], size), size)
         values[row] |= {"points": cut, _UNCUT: values[row]["points"]}
     rows = zip(polygons, kinds, values, strict=True)
     return [(kind and _as_kind(polygon, size, kind)) or value for polygon, kind, value in rows]
+
+
+def _cut(polygon: Floats, size: Size) -> Floats:
+    """Rounded first, so that the same points come out after a trip through percentages."""
+    return clip_to(polygon.round(6), size)
 
 
 def is_cut(value: Value) -> bool:
