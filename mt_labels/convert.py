@@ -161,8 +161,8 @@ def label_output(
     file: str | None = None,
 ) -> AbstractContextManager[Draft]:
     """The output folder of something that is made from the set."""
-    labels = [Path(path) for path in dict.fromkeys(s.label_path for s in dataset) if path]
-    ends = labels[:1] + labels[-1:]
+    labels = [sample.label_path for sample in dataset if sample.label_path]
+    ends = list(map(Path, labels[:1] + labels[-1:]))
     place = Path(out, file or "").resolve()
     if any(place in (path.resolve(), path.resolve().parent) for path in ends):
         raise InputError(f"{Path(out, file or '')} is the source itself; choose another --out")

@@ -1,7 +1,8 @@
 """Samples as a COCO file, with the source's own ids and categories where it had them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, repeat
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,14 @@ from mt_labels.alphabet import ALPHABET, WORD_CATEGORY, categories_of, letter_of
 from mt_labels.arrays import Floats
 from mt_labels.classes import is_plain
 from mt_labels.formats.codecs import rules
-from mt_labels.formats.codecs.json_text import bounds, flat, json_list, size_fields, to_json
-from mt_labels.formats.codecs.outlines import three_points, twice_area
+from mt_labels.formats.codecs.json_text import (
+    flat,
+    json_list,
+    says_more,
+    size_fields,
+    to_json,
+)
+from mt_labels.formats.codecs.outlines import three_points
 from mt_labels.formats.codecs.parts import PART_KEYS, saved_shapes
 from mt_labels.formats.writer import EVERYTHING, WholeSet, Writer
 from mt_labels.sample import Attributes, Sample
@@ -59,7 +66,8 @@ class _Ids:
     """Gives each annotation its source's id, unless that is taken or is no whole number."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
-        given = [_own_id(each) for sample in samples for each in sample.attributes if each]
+        every = chain.from_iterable(sample.attributes for sample in samples)
+        given = [_own_id(each) for each in every if "id" in each]
         for sample in samples:
             if sample.characters and sample.characters.ids is not None:
                 given.append(int(sample.characters.ids.max()))
@@ -73,8 +81,12 @@ class _Ids:
         return wanted
 
 
+def _layout(attributes: Attributes) -> Mapping[str, Any]:
+    return rules.layout_of(attributes, "coco") if rules.SAVED_AS in attributes else {}
+
+
 def _own_id(attributes: Attributes) -> Any:
-    return rules.layout_of(attributes, "coco").get("id", attributes.get("id"))
+    return _layout(attributes).get("id", attributes.get("id"))
 
 
 def _image_ids(samples: Sequence[Sample]) -> Sequence[Any]:
@@ -114,27 +126,31 @@ def _category(key: int, name: str) -> Item:
 
 def _words(sample: Sample, image: Any, categories: Mapping[str, Any], ids: _Ids) -> dict[int, Item]:
     """By row."""
-    words, ignore = {}, sample.ignore.tolist()
-    for row, saved in saved_shapes(sample, "coco", lambda shape: shape_in(shape)[1]):
+    words, ignore, more = {}, sample.ignore.tolist(), says_more(sample)
+    rows: Iterable[tuple[int, Any]] = zip(range(len(ignore)), repeat(None))
+    if any(map(_layout, sample.attributes)):
+        rows = saved_shapes(sample, "coco", lambda shape: shape_in(shape)[1])
+    for row, saved in rows:
         attributes, text = sample.attributes[row], sample.texts[row]
-        layout = rules.layout_of(attributes, "coco")
-        key = ids.take(_own_id(attributes))
-        placed = ["id"] if attributes.get("id") == key and "id" not in layout else []
-        if saved or "shape" in layout:
-            placed += ["shape_type", *(PART_KEYS if saved else ())]
-        shape = _polygon(sample.polygons[row]) if saved is None else dict(saved)
-        shape.pop("rotation", None)  # It is among the attributes.
-        words[row] = {
+        layout = _layout(attributes)
+        key = ids.take(layout.get("id", attributes.get("id")))
+        word = words[row] = {
             "id": key,
             "image_id": image,
             "category_id": categories[sample.classes[row]],
-            **shape,
+            **(_polygon(sample.polygons[row]) if saved is None else saved),
             "iscrowd": int(ignore[row]),
-            **({"text": text, layout.get("text_key", "text"): text} if text else {}),
-            **rules.instance_fields(sample, row, "coco", placed),
         }
-        if isinstance(shape.get("segmentation"), dict) and ignore[row]:
-            words[row]["ignore"] = True  # On a mask, iscrowd alone may only mean that it is one.
+        word.pop("rotation", None)  # It is among the attributes.
+        if text:
+            word["text"] = word[layout.get("text_key", "text")] = text
+        if more:
+            placed = ["id"] if attributes.get("id") == key and "id" not in layout else []
+            if saved or "shape" in layout:
+                placed += ["shape_type", *(PART_KEYS if saved else ())]
+            word |= rules.instance_fields(sample, row, "coco", placed)
+        if saved and isinstance(saved.get("segmentation"), dict) and ignore[row]:
+            word["ignore"] = True  # On a mask, iscrowd alone may only mean that it is one.
     return words
 
 
@@ -159,11 +175,13 @@ def _characters(sample: Sample, image: Any, words: Mapping[int, Item], ids: _Ids
 
 def _polygon(polygon: Floats) -> Item:
     values = flat(polygon)
-    x0, y0, x1, y1 = bounds(values)
+    xs, ys = values[::2] or [0], values[1::2] or [0]
+    left, top = min(xs), min(ys)
+    twice = sum(map(mul, xs, ys[1:] + ys[:1])) - sum(map(mul, ys, xs[1:] + xs[:1]))
     return {
         "segmentation": [values],
-        "bbox": [x0, y0, round(x1 - x0, 6), round(y1 - y0, 6)],
-        "area": round(abs(twice_area(values)) / 2, 2),
+        "bbox": [left, top, round(max(xs) - left, 6), round(max(ys) - top, 6)],
+        "area": round(abs(twice) / 2, 2),
     }
 
 

@@ -1,7 +1,8 @@
 """Numbers and JSON as the writers spell them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from mt_labels.arrays import Floats
@@ -38,11 +39,13 @@ def text_or_mark(sample: Sample, index: int) -> str:
     return IGNORE_TEXT if sample.ignore[index] else sample.texts[index]
 
 
-def json_list(items: Iterable[Any]) -> Iterator[str]:
+def json_list(items: Iterable[Any], spell: Callable[[Any], str] = to_json) -> Iterator[str]:
     """A JSON list with one item a line, so that findings can point at a line."""
     yield "["
-    for index, item in enumerate(items):
-        yield (",\n" if index else "\n") + to_json(item)
+    lines, before = map(spell, items), "\n"
+    while batch := ",\n".join(islice(lines, 256)):
+        yield before + batch
+        before = ",\n"
     yield "\n]"
 
 

@@ -1,7 +1,6 @@
 """Outlines as other tools insist on them."""
 
 from collections.abc import Sequence
-from operator import mul
 
 import numpy as np
 
@@ -18,12 +17,6 @@ def with_polygons(sample: Sample, polygons: Sequence[Floats]) -> Sample:
     changed = object.__new__(Sample)
     vars(changed).update(vars(sample), polygons=polygons)
     return changed
-
-
-def twice_area(values: Sequence[float]) -> float:
-    """Of flat coordinates; positive where they run clockwise on the screen."""
-    xs, ys = list(values[::2]), list(values[1::2])
-    return sum(map(mul, xs, ys[1:] + ys[:1])) - sum(map(mul, ys, xs[1:] + xs[:1]))
 
 
 def three_points(sample: Sample, decimals: int, changes: Changes) -> Sample:
@@ -96,7 +89,7 @@ def _padded(polygon: Floats, count: int) -> Floats:
 
 
 def _runs_backwards(*quad: float) -> bool:
-    """By its diagonals, which is several times quicker than `twice_area`."""
+    """Counter-clockwise on the screen, by the cross product of the diagonals."""
     ax, ay, bx, by, cx, cy, dx, dy = quad
     return (cx - ax) * (dy - by) < (cy - ay) * (dx - bx)
 

@@ -68,7 +68,7 @@ class Copier:
 
     def changes(self, samples: Sequence[Sample]) -> Iterator[str]:
         """A note on each way in which copies differ from their photos."""
-        remade = [s for s in samples if self._is_remade(s) and self.copies(s)]
+        remade = [s for s in samples if self.copies(s) and self._is_remade(s)]
         kinds = {
             "copies that are turned upright, with their labels, and have no EXIF tag": [
                 s.name for s in remade if self._is_disputed(s) and s.upright

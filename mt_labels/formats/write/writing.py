@@ -137,8 +137,10 @@ def _rounded(samples: Sequence[Sample], decimals: int) -> Iterator[Sample]:
         points = np.concatenate([np.zeros((0, 2)), *polygons])
         sound, rounded = np.isfinite(points).all(), points.round(decimals)
         ends = pairwise(accumulate(map(len, polygons), initial=0))
-        if not np.array_equal(rounded, points):
-            polygons = [rounded[first:last] for first, last in ends]
+        if np.array_equal(rounded, points) and sound and not any(s.characters for s in batch):
+            yield from batch
+            continue
+        polygons = [rounded[first:last] for first, last in ends]
         rows = pairwise(accumulate((len(sample.polygons) for sample in batch), initial=0))
         for sample, (first, last) in zip(batch, rows, strict=True):
             if sample.characters or not sound:

@@ -74,7 +74,10 @@ def _add_template(uses: dict[str, _Use], project: Project, classes: Sequence[str
     for kind in ("labels", "rectangle", "polygon", "textarea"):
         uses.setdefault(template[kind].name, _Use(kind, project.image))
     labels = [PLAIN_LABEL, *(name for name in classes if not is_plain(name))]
-    uses[template["labels"].name].options |= dict.fromkeys((label,) for label in labels)
+    labels += project.other_classes
+    use = uses[template["labels"].name]
+    use.options |= dict.fromkeys((label,) for label in labels)
+    use.several |= bool(project.other_classes)
 
 
 def _control(name: str, use: _Use) -> Element:

@@ -42,6 +42,8 @@ class Project:
     """Of the controls of the project that the labels came from, by name."""
     plain_regions: bool
     """Whether a region came from elsewhere."""
+    other_classes: Sequence[str]
+    """Those that a region has beside its first."""
 
     @cached_property
     def template(self) -> dict[str, Control]:
@@ -59,7 +61,7 @@ class Project:
     ) -> tuple[Sequence[Control], bool]:
         """A region's controls, and whether they are those that it came with."""
         template = self.template
-        layout = rules.layout_of(attributes, NAME) if attributes else {}
+        layout = rules.layout_of(attributes, NAME) if self.types else {}
         own = _own_controls(attributes) if layout.get("type") == shape else ()
         if not own or any(self.types[control.name] != control.type for control in own):
             drawn = template["keypoint" if shape == "point" else shape]
@@ -73,10 +75,12 @@ def project_of(whole: WholeSet) -> Project:
     """One project has one name for each thing. Among several sources, the first wins."""
     photo_key = image = None
     types: dict[str, str] = {}
+    others: list[str] = []
     for sample in whole.samples:
         layout = rules.layout_of(sample.photo_attributes, NAME) if sample.photo_attributes else {}
         photo_key = photo_key or layout.get("photo_key")
         for attributes in filter(None, sample.attributes):
+            others += map(str, attributes.get("other_classes", ()))
             for _, name, target, kind, _ in rules.layout_of(attributes, NAME).get("controls", ()):
                 types.setdefault(name, kind)
                 image = image or target
@@ -85,7 +89,7 @@ def project_of(whole: WholeSet) -> Project:
                 types.setdefault(result["from_name"], result.get("type"))
     regions = (attributes for sample in whole.samples for attributes in sample.attributes)
     plain = not all(rules.layout_of(attributes, NAME) for attributes in regions)
-    return Project(photo_key or "ocr", image or "image", types, plain)
+    return Project(photo_key or "ocr", image or "image", types, plain, others)
 
 
 def _own_controls(attributes: Attributes) -> list[Control]:

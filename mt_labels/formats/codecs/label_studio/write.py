@@ -4,12 +4,13 @@ Regions that came from Label Studio get their own controls back. Others are for 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from mt_labels.classes import is_plain, means_ignore
 from mt_labels.formats.codecs import rules
-from mt_labels.formats.codecs.json_text import json_list, text_or_mark
+from mt_labels.formats.codecs.json_text import json_list, text_or_mark, to_json
 from mt_labels.formats.codecs.outlines import CLIPPED, rows_outside, size_of
 from mt_labels.formats.writer import EVERYTHING, Arrangement, Changes, Page, WholeSet, Writer
 from mt_labels.phrases import some
@@ -17,7 +18,7 @@ from mt_labels.sample import Attributes, Sample
 
 from .config import labelling_config
 from .local_files import served
-from .project import PLAIN_LABEL, Project, project_of
+from .project import PLAIN_LABEL, Control, Project, project_of
 from .regions import NAME, is_cut, shape_type, to_values
 
 Item = dict[str, Any]
@@ -25,12 +26,20 @@ _CONFIG = "labeling_config.xml"
 _BROWSERS_SHOW = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".gif")
 
 
+class _Region(NamedTuple):
+    common: Item
+    """What all its results have besides their control and value."""
+    shape: Item
+    says: list[tuple[Control, Any]]
+    """Each control that has a result, and what it says."""
+
+
 def dump(samples: Sequence[Sample], photos: Sequence[str], whole: WholeSet) -> Iterator[str]:
     pairs = zip(samples, photos, strict=True)
-    yield from json_list(_task(sample, photo, whole) for sample, photo in pairs)
+    yield from json_list((_task(sample, photo, whole) for sample, photo in pairs), spell=str)
 
 
-def _task(sample: Sample, photo: str, whole: WholeSet) -> Item:
+def _task(sample: Sample, photo: str, whole: WholeSet) -> str:
     project = whole.once(project_of)
     layout = rules.layout_of(sample.photo_attributes, NAME)
     own_id = {"id": layout["id"]} if "id" in layout else {}
@@ -42,14 +51,31 @@ def _task(sample: Sample, photo: str, whole: WholeSet) -> Item:
     }
     task = own_id | {"data": data} | ({"meta": layout["meta"]} if layout.get("meta") else {})
     if sample in whole.unlabelled:
-        return task | {"predictions": []}
-    result = _results(sample, project)
+        return to_json(task | {"predictions": []})
+    results = [_spelled(region, project) for region in _regions(sample, project)]
+    result = f'"result": [{", ".join([*results, *map(to_json, _about_photo(sample))])}]'
     if not _is_prediction(sample):
-        return task | {"annotations": [{"result": result}]}
+        return f'{to_json(task)[:-1]}, "annotations": [{{{result}}}]}}'
     # As one prediction, the whole photo is put before a person, and is not taken as finished.
     lowest = float(sample.scores.min()) if sample.scores is not None and sample.polygons else -1
     score = {"score": lowest} if 0 <= lowest <= 1 else {}
-    return task | {"predictions": [{"model_version": "mt-labels", **score, "result": result}]}
+    head = to_json({"model_version": "mt-labels", **score})[:-1]
+    return f'{to_json(task)[:-1]}, "predictions": [{head}, {result}}}]}}'
+
+
+def _spelled(region: _Region, project: Project) -> str:
+    """Each result repeats the region's shape, which is slow to spell, so that is done once."""
+    common, shape = to_json(region.common)[:-1], to_json(region.shape)[:-1]
+    return ", ".join(
+        f'{common}, {_source(control, project.image)}, "value": {shape}'
+        + (f", {to_json(control.field)}: {to_json(said)}}}}}" if control.field else "}}")
+        for control, said in region.says
+    )
+
+
+@lru_cache(maxsize=256)
+def _source(control: Control, image: str) -> str:
+    return to_json({"from_name": control.name, "to_name": image, "type": control.type})[1:-1]
 
 
 def _is_prediction(sample: Sample) -> bool:
@@ -58,15 +84,17 @@ def _is_prediction(sample: Sample) -> bool:
     return unconfirmed or True in sample.model_labelled.tolist()
 
 
-def _results(sample: Sample, project: Project) -> list[Item]:
-    """Those of each region, and then those that are about the whole photo."""
-    results: list[Item] = []
+def _about_photo(sample: Sample) -> Sequence[Item]:
+    """The results that belong to no region."""
+    return rules.layout_of(sample.photo_attributes, NAME).get("results", ())
+
+
+def _regions(sample: Sample, project: Project) -> Iterator[_Region]:
     if sample.polygons:
-        size = size_of(sample, NAME)
-        shapes = to_values(sample.polygons, size, list(map(_kind, sample.attributes)))
-        for row, (shape, region) in enumerate(zip(shapes, _regions(sample), strict=True)):
-            results += _of_region(sample, row, shape, region, project)
-    return [*results, *rules.layout_of(sample.photo_attributes, NAME).get("results", ())]
+        kinds = list(map(_kind, sample.attributes))
+        shapes = to_values(sample.polygons, size_of(sample, NAME), kinds)
+        for row, (shape, common) in enumerate(zip(shapes, _common(sample), strict=True)):
+            yield _region(sample, row, shape, common, project)
 
 
 def _kind(attributes: Attributes) -> str:
@@ -76,8 +104,7 @@ def _kind(attributes: Attributes) -> str:
     return rules.layout_of(attributes, NAME).get("type") or rectangle
 
 
-def _regions(sample: Sample) -> Iterator[Item]:
-    """What all the results of a region have in common."""
+def _common(sample: Sample) -> Iterator[Item]:
     height, width = size_of(sample, NAME)
     by_model = sample.model_labelled.tolist()
     mixed = True in by_model
@@ -95,7 +122,7 @@ def _regions(sample: Sample) -> Iterator[Item]:
             "original_height": height,
             "image_rotation": 0,
         }
-        if attributes:
+        if rules.SAVED_AS in attributes:
             layout = rules.layout_of(attributes, NAME)
             region |= {name: layout[name] for name in ("origin", "parentID") if name in layout}
         if sample.scores is not None:
@@ -105,38 +132,40 @@ def _regions(sample: Sample) -> Iterator[Item]:
         yield region
 
 
-def _of_region(sample: Sample, row: int, shape: Item, region: Item, project: Project) -> list[Item]:
+def _region(sample: Sample, row: int, shape: Item, common: Item, project: Project) -> _Region:
     attributes, class_name = sample.attributes[row], sample.classes[row]
     controls, own = project.controls(attributes, shape_type(shape), classed=bool(class_name))
     label = class_name if own or not is_plain(class_name) else PLAIN_LABEL
     labels = [label] if label else []
     others: Mapping[str, Any] = {}
     marked = means_ignore(label)
-    if attributes:
-        labels += attributes.get("other_classes", ()) if label else ()
+    if label and "other_classes" in attributes:
+        labels += attributes["other_classes"]
+        marked = any(map(means_ignore, map(str, labels)))
+    if own:
         names = (control.name for control in controls if control.role == "attribute")
         others = {name: attributes[name] for name in names if name in attributes}
         choices = [choice for said in others.values() if isinstance(said, list) for choice in said]
-        marked = any(means_ignore(str(name)) for name in (*labels, *choices))
-        region = region | _meta(attributes, others, region["id"], shape_type(shape))
+        marked |= any(map(means_ignore, map(str, choices)))
+    if attributes:
+        common |= _meta(attributes, others, common["id"], shape_type(shape))
     text = sample.texts[row] if marked else text_or_mark(sample, row)
-    results = []
-    for role, name, kind, field in controls:
-        if (role == "text" and not text) or (role == "attribute" and name not in others):
-            continue
-        said = labels if role == "class" else [text] if role == "text" else others.get(name)
-        value = shape | {field: said} if field else shape
-        results.append(
-            {**region, "from_name": name, "to_name": project.image, "type": kind, "value": value}
-        )
-    return results
+    says: list[tuple[Control, Any]] = []
+    for control in controls:
+        if control.role in ("shape", "class"):
+            says.append((control, labels))
+        elif control.role == "text" and text:
+            says.append((control, [text]))
+        elif control.name in others:
+            says.append((control, others[control.name]))
+    return _Region(common, shape, says)
 
 
 def _meta(attributes: Attributes, in_controls: Mapping[str, Any], key: str, kind: str) -> Item:
     """The attributes that have no other place."""
     implied = {"id": key, "shape_type": kind}
     placed = {"meta", "other_classes", *in_controls}
-    placed |= {name for name, value in implied.items() if attributes.get(name) == value}
+    placed.update(name for name in attributes.keys() & implied if attributes[name] == implied[name])
     meta = dict(attributes.get("meta") or {})
     meta |= {"attributes": rest} if (rest := rules.portable(attributes, placed)) else {}
     return {"meta": meta} if meta else {}
@@ -151,13 +180,21 @@ def _fit(sample: Sample, decimals: int, changes: Changes) -> Sample:
     return sample
 
 
+def _own_results(whole: WholeSet, project: Project) -> Iterator[Item]:
+    """Enough of each result to describe its control. A set from elsewhere needs none."""
+    for sample in whole.samples if project.types else ():
+        for region in _regions(sample, project):
+            for control, said in region.says:
+                value = region.shape | ({control.field: said} if control.field else {})
+                source = {"from_name": control.name, "to_name": project.image, "type": control.type}
+                yield source | {"value": value}
+        yield from _about_photo(sample)
+
+
 def _arrange(pages: Sequence[Page], whole: WholeSet) -> Arrangement:
     project = whole.once(project_of)
-    # Regions with no attributes use only the template's controls, so their classes say it all.
-    rich = (s for s in whole.samples if any(s.attributes) or s.photo_attributes)
-    results = (result for sample in rich for result in _results(sample, project))
     name = f"{PurePosixPath(whole.file).stem}_{_CONFIG}" if whole.file else _CONFIG
-    config = labelling_config(project, whole.classes, results)
+    config = labelling_config(project, whole.classes, _own_results(whole, project))
     pages, about_photos = served(pages, whole.out)
     files = some(page.name for page in pages)
     steps = f"in Label Studio, make a project with the labelling config {name}, and import {files}"
