@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -21,8 +21,8 @@ from mt_labels.runtime.progress import Progress
 from mt_labels.sample import Sample
 from mt_labels.sources import Selection, Source, read_dataset
 from mt_labels.sources.assign import require_splits
+from mt_labels.sources.unlabelled import read_with_photos
 from mt_labels.splits import split_validation
-from mt_labels.unlabelled import read_with_photos
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,9 +41,9 @@ class Written(Result, Sequence[str]):
     """Each thing that the format cannot hold, or changes."""
     remarks: Sequence[str]
     """What reading guessed or left out."""
-    advice: Sequence[str] = ()
+    advice: Sequence[str] = field(default=(), kw_only=True)
     """What to do or know to load the output in its tool."""
-    blank_tasks: int = 0
+    blank_tasks: int = field(default=0, kw_only=True)
     """Photos without labels that went to a labelling tool. They are not among ``photos``."""
 
     @classmethod
@@ -61,8 +61,8 @@ class Written(Result, Sequence[str]):
             [sample.name for sample in samples if not sample.polygons],
             list(notes),
             (replace(dataset, unlabelled=()) if account.blank_tasks else dataset).remarks(),
-            account.advice,
-            account.blank_tasks,
+            advice=account.advice,
+            blank_tasks=account.blank_tasks,
         )
 
     def __len__(self) -> int:

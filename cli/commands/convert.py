@@ -53,7 +53,8 @@ def convert(
     if json:
         skipped = list(map(str, dataset.problems))
         return console.say_json({"from": dataset.format, "to": to, **report, "skipped": skipped})
-    console.say(f"Wrote {dataset.format} labels as {to} to {written.out}")
+    what = "blank tasks" if written.blank_tasks and not dataset else f"{dataset.format} labels"
+    console.say(f"Wrote {what} as {to} to {written.out}")
     if written.splits:
         console.say_splits(written.splits)
     if written.blank_tasks:

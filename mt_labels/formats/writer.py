@@ -65,6 +65,8 @@ EVERYTHING = frozenset(
     | {"classes", "attributes", "model-labelled"}
 )
 """All that a format may hold."""
+OPENCV_READS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
+"""The suffixes that tools built on OpenCV look for, and that all its versions decode."""
 
 
 @dataclass(frozen=True)

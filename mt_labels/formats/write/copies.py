@@ -12,9 +12,9 @@ from mt_labels.io.jpeg import without_metadata
 from mt_labels.phrases import some
 from mt_labels.sample import Sample
 
-_JPEG = (".jpg", ".jpeg")
-_ENCODED = (*_JPEG, ".png", ".webp")
-"""What a photo stays when its pixels are written anew. Any other becomes a PNG."""
+_JPEG = (".jpg", ".jpeg", ".jfif", ".jpe")
+_ENCODED = (".jpg", ".jpeg", ".png", ".webp")
+"""What a photo stays when its pixels are written anew. Any other becomes a JPEG or a PNG."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,10 @@ class Copier:
         """Of the photo that the labels will name."""
         assert sample.image_path
         own = _suffix(sample.image_path)
-        if not self.copies(sample) or not self._is_remade(sample):
+        encodable = own.lower() in _ENCODED or not self._is_disputed(sample)
+        if not self.copies(sample) or (self._opens(sample.image_path) and encodable):
             return own
-        return own if own.lower() in _ENCODED and self._opens(sample.image_path) else ".png"
+        return ".jpg" if own.lower() in _JPEG else ".png"
 
     def copy(self, sample: Sample, place: Path) -> None:
         """``sample`` is in the frame that `upright` gave."""
@@ -77,7 +78,7 @@ class Copier:
                 s.name for s in remade if self._is_disputed(s) and not s.upright
             ],
             "copies that become PNG, which the tool opens": [
-                s.name for s in remade if s.image_path and not self._opens(s.image_path)
+                s.name for s in remade if self._becomes_png(s)
             ],
         }
         return _listed(kinds)
@@ -101,8 +102,12 @@ class Copier:
         return _listed(kinds)
 
     def _is_remade(self, sample: Sample) -> bool:
+        return self._is_disputed(sample) or self._becomes_png(sample)
+
+    def _becomes_png(self, sample: Sample) -> bool:
+        """A JPEG under an unusual suffix only needs the usual one."""
         photo = sample.image_path
-        return photo is not None and (self._is_disputed(sample) or not self._opens(photo))
+        return photo is not None and not self._opens(photo) and _suffix(photo).lower() not in _JPEG
 
     def _is_disputed(self, sample: Sample) -> bool:
         """Even tools that turn every JPEG differ on other kinds of photo."""

@@ -11,6 +11,7 @@ from formats.label_examples import WORD, commas, paddle, rect
 from formats.write import consumers
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from photos import save, scene
 
 import mt_labels as mt
 from mt_labels.geometry.clip import clip_to
@@ -123,8 +124,9 @@ def test_yolo_keeps_classes_and_says_what_it_cannot_hold(tree, tmp_path):
 
 
 def test_yolo_boxes_stay_boxes_with_their_numbers(cli, tree, tmp_path):
-    files = {f"images/{n}.jpg": (200, 100) for n in range(12)}
-    source = tree(files | {f"labels/{n}.txt": "2 0.35 0.25 0.5 0.3" for n in range(12)})
+    source = tree({f"labels/{n}.txt": "2 0.35 0.25 0.5 0.3" for n in range(12)})
+    for n in range(12):
+        save(scene(n), source / f"images/{n}.jpg")
     assert cli("convert", source, "--to", "yolo", "--out", "out", "--val-share", 0.5).code == 0
     data = yaml.safe_load((tmp_path / "out/data.yaml").read_text())
     photos = [list((tmp_path / "out" / data[split]).iterdir()) for split in ("train", "val")]
@@ -132,6 +134,14 @@ def test_yolo_boxes_stay_boxes_with_their_numbers(cli, tree, tmp_path):
     for photo in photos[0] + photos[1]:
         line = (photo.parent.parent / f"labels/{photo.stem}.txt").read_text()
         assert list(map(float, line.split())) == [2, 0.35, 0.25, 0.5, 0.3]
+
+
+@pytest.mark.parametrize("format", ["yolo", "ppocrlabel"])
+def test_a_jpeg_under_an_odd_suffix_is_only_renamed(tmp_path, format):
+    save(scene(0), photo := tmp_path / "a.jfif", format="JPEG")
+    written = mt.write_dataset([mt.Sample("a", [WORD], image_path=photo)], tmp_path / "out", format)
+    assert (tmp_path / "out/images/a.jpg").read_bytes() == photo.read_bytes()
+    assert not written.notes
 
 
 def test_yolo_asks_for_a_photo_whose_size_it_needs(tmp_path):

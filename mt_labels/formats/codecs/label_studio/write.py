@@ -23,7 +23,7 @@ from .regions import NAME, is_cut, shape_type, to_values
 
 Item = dict[str, Any]
 _CONFIG = "labeling_config.xml"
-_BROWSERS_SHOW = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".gif")
+_BROWSERS_SHOW = (".jpg", ".jpeg", ".jfif", ".jpe", ".png", ".bmp", ".webp", ".gif", ".avif")
 
 
 class _Region(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from mt_labels.formats.codecs.json_text import to_json
-from mt_labels.formats.writer import Arrangement, Page, WholeSet, Writer
+from mt_labels.formats.writer import OPENCV_READS, Arrangement, Page, WholeSet, Writer
 from mt_labels.phrases import some
 from mt_labels.sample import Sample
 
@@ -58,4 +58,4 @@ def arrange(pages: Sequence[Page], whole: WholeSet) -> Arrangement:
     return Arrangement(arranged or pages, states, [advice] if rows else [])
 
 
-WRITER = Writer(_LABELS, dump, HOLDS, arrange=arrange, photos="beside")
+WRITER = Writer(_LABELS, dump, HOLDS, arrange=arrange, photos="beside", suffixes=OPENCV_READS)

@@ -9,14 +9,13 @@ import numpy as np
 from mt_labels.arrays import Floats
 from mt_labels.classes import is_plain
 from mt_labels.formats.codecs.outlines import CLIPPED, rows_outside, size_of, with_polygons
-from mt_labels.formats.writer import Arrangement, Changes, Page, WholeSet, Writer
+from mt_labels.formats.writer import OPENCV_READS, Arrangement, Changes, Page, WholeSet, Writer
 from mt_labels.geometry.clip import clip_to
 from mt_labels.names import legal_name
 from mt_labels.sample import Sample
 
 _DATA = "data.yaml"
 _SPLITS = ("train", "val", "test")
-_OPENS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 _MOST_NUMBERED = 1000
 
 
@@ -118,7 +117,7 @@ WRITER = Writer(
     fit=fit,
     arrange=arrange,
     photos="beside",
-    suffixes=_OPENS,
+    suffixes=OPENCV_READS,
     exif="disputed",
     by_stem=True,
 )

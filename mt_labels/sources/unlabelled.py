@@ -7,9 +7,11 @@ from typing import Any
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
 from mt_labels.io.files import PHOTO_SUFFIXES
-from mt_labels.sources import Selection, Source, read_dataset
-from mt_labels.sources.photos import read_photos
-from mt_labels.sources.same_photo import still_unlabelled
+
+from .options import Selection, Source
+from .photos import read_photos
+from .read import read_dataset
+from .same_photo import still_unlabelled
 
 
 def read_with_photos(source: Source, reading: Selection) -> Dataset:
@@ -22,12 +24,13 @@ def read_with_photos(source: Source, reading: Selection) -> Dataset:
         if not plain:
             raise
     labelled = [each for each in given if each not in plain]
-    photos = [str(sample.image_path) for sample in read_photos(plain, {})]
-    data = Dataset([], "unlabelled", unlabelled=photos)
+    found = read_photos(plain, {})
+    photos = [str(sample.image_path) for sample in found]
     if not labelled:
-        return read_dataset(data, **reading)
+        return read_dataset(Dataset([], "none", unlabelled=photos, notes=found.notes), **reading)
     data = read_dataset(labelled, **reading)
-    return replace(data, unlabelled=still_unlabelled([*data.unlabelled, *photos], data))
+    unlabelled = still_unlabelled([*data.unlabelled, *photos], data)
+    return replace(data, unlabelled=unlabelled, notes=[*data.notes, *found.notes])
 
 
 def _has_no_labels(source: Any) -> bool:
