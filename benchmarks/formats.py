@@ -46,7 +46,8 @@ def _writers(folder: Path) -> Iterator[Row]:
         case, out = f"{name}, 300 photos of 10 words", folder / name
         write = partial(mt.write_dataset, samples, out, name, overwrite=True)
         yield measure("write_dataset", case, write, rounds=3)
-        yield measure("read_dataset", case, partial(mt.read_dataset, out), rounds=3)
+        if name != "yolo":  # Its shares cannot be read without the photos.
+            yield measure("read_dataset", case, partial(mt.read_dataset, out), rounds=3)
 
 
 def _large(folder: Path) -> Iterator[Row]:
