@@ -132,11 +132,11 @@ def label_studio(out):
 
 
 def yolo(out):
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, np.printoptions():
         patch.setenv("YOLO_OFFLINE", "true")
         patch.setenv("YOLO_AUTOINSTALL", "false")
         patch.setenv("YOLO_CONFIG_DIR", str(out.parent))
-        # Importing it swaps functions of OpenCV and Pillow for its own.
+        # Importing it changes functions of OpenCV and Pillow, and how NumPy prints.
         for module, name in ((cv2, "imread"), (cv2, "imwrite"), (PIL.Image, "open")):
             patch.setattr(module, name, getattr(module, name))
         utils = imported("ultralytics.data.utils")
