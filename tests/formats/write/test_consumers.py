@@ -130,7 +130,10 @@ def check_on_the_text(samples, out, format):
         for polygon in cared.polygons:
             drawn = shapely.MultiPoint(polygon).convex_hull
             if format == "doctr" and len(polygon) != 4:
-                drawn = drawn.minimum_rotated_rectangle
+                # Two rectangles can be the smallest, so the loaded one is taken if it fits.
+                least = drawn.minimum_rotated_rectangle
+                around = (s for s in shapes if s.buffer(0.01).covers(drawn))
+                drawn = next((s for s in around if s.area < least.area + 0.5), least)
                 polygon = shapely.get_coordinates(drawn)
             if drawn.area > 400 and drawn.within(shapely.box(0, 0, *stored.shape[1::-1])):
                 like = [

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from formats.label_examples import WORD, commas, rect
+from formats.label_examples import WORD, commas, rect, studio_region
 from formats.write.consumers import ppocrlabel_session, served_file, studio_tasks
 
 import mt_labels as mt
@@ -119,15 +119,8 @@ def test_a_project_of_ones_own_gets_its_own_config(tree, tmp_path, joined):
     box = {"x": 10, "y": 10, "width": 50, "height": 30, "rotation": 0}
 
     def result(key, name, kind, said, shape=box):
-        size = {"original_width": 200, "original_height": 100}
         value = shape | {"text" if kind == "textarea" else kind: said}
-        return {
-            "id": key,
-            "from_name": name,
-            "to_name": "page",
-            "type": kind,
-            "value": value,
-        } | size
+        return studio_region(key, kind, **value) | {"from_name": name, "to_name": "page"}
 
     results = [
         result("r", "label", "rectanglelabels", ["Price"]),
