@@ -19,6 +19,10 @@ class NoSuchPhotoError(InputError, KeyError):
         return str(self.args[0])
 
 
+class NoLabelsError(InputError):
+    """A folder or zip without label files, unlike one whose labels cannot be read."""
+
+
 class WorkerError(MtLabelsError):
     """A worker process died."""
 

@@ -47,6 +47,11 @@ def reframe(sample: Sample, upright: bool, like: Sample | None = None) -> Sample
 
 def onto(sample: Sample, other: Sample) -> Sample:
     """The sample in the frame of another one of the same photo: turned alike, and of its size."""
+    if sample.orientation and other.orientation and sample.orientation != other.orientation:
+        sample, other = _as_original(sample, other), _as_original(other, sample)
+    swapped = sample.size and sample.size != other.size == sample.size[::-1]
+    if swapped and not sample.orientation and TURNS[other.orientation or 1].swap:
+        sample = replace(sample, upright=not other.upright)  # With no photo to ask, the size tells.
     sample = reframe(sample, other.upright, other)
     if sample.size is None or other.size is None or sample.size == other.size:
         return sample
@@ -58,6 +63,23 @@ def onto(sample: Sample, other: Sample) -> Sample:
         )
     scale = np.divide(other.size, sample.size)[::-1]
     return replace(map_polygons(sample, lambda points: points * scale), size=other.size)
+
+
+def _as_original(copy: Sample, original: Sample) -> Sample:
+    """A copy with no EXIF tag shows its original's upright picture, or else its stored pixels."""
+    if copy.orientation != 1 or not (copy.image_path and original.image_path):
+        return copy
+    from mt_labels.io.images import read_photo_bytes, thumbnail
+
+    (plain, cells), (header, upright) = (
+        thumbnail(read_photo_bytes(photo)) for photo in (copy.image_path, original.image_path)
+    )
+    stored = TURNS[header.orientation].back.pixels(upright)
+    misfits = [
+        (plain.stored != header.size(turned), np.abs(cells.astype(int) - picture).sum())
+        for turned, picture in ((False, stored), (True, upright))
+    ]
+    return replace(copy, upright=bool(misfits[1] < misfits[0]), orientation=header.orientation)
 
 
 def check_size(sample: Sample, size: Size) -> None:

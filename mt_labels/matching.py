@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mt_labels.arrays import Floats
 from mt_labels.classes import is_plain
+from mt_labels.geometry.clip import clip_to
 from mt_labels.sample import Sample
 
 KINDS = ("added", "removed", "moved", "text", "class", "ignore")
@@ -34,6 +36,8 @@ def match_instances(old: Sample, new: Sample) -> Matches:
     alone have a text.
     """
     matches = list(_unmoved(old, new))
+    if len(matches) < min(len(old.polygons), len(new.polygons)):
+        matches = list(_unmoved(_as_tools_take(old), _as_tools_take(new)))
     for pair_up in (_overlapping, _same_text):
         rows = sorted(set(range(len(old.polygons))) - {match.before for match in matches})
         others = sorted(set(range(len(new.polygons))) - {match.after for match in matches})
@@ -94,6 +98,17 @@ def _unmoved(old: Sample, new: Sample) -> Iterator[Match]:
                 free[key].remove(other)
                 yield Match(row, other, False)
         waiting = unmatched
+
+
+def _as_tools_take(sample: Sample) -> Sample:
+    """Writers cut an outline at the photo's edge, and repeat a line's last point."""
+
+    def taken(polygon: Floats) -> Floats:
+        while 1 < len(polygon) <= 3 and (polygon[-1] == polygon[-2]).all():
+            polygon = polygon[:-1]
+        return clip_to(polygon.round(6), sample.size) if sample.size else polygon
+
+    return replace(sample, polygons=list(map(taken, sample.polygons)))
 
 
 def _key(polygon: Floats) -> bytes:

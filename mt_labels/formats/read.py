@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from mt_labels.dataset import Dataset, joined_attributes, no_such_split
-from mt_labels.errors import InputError
+from mt_labels.errors import InputError, NoLabelsError
 from mt_labels.io.files import StrPath, as_file
 from mt_labels.names import LABEL_SUFFIXES
 from mt_labels.pairing import NameIndex
@@ -74,15 +74,15 @@ def read_labels(
     )
 
 
-def _no_labels(scan: Scan, format: str | None) -> InputError:
+def _no_labels(scan: Scan, format: str | None) -> NoLabelsError:
     if scan.outputs:
-        return InputError(
+        return NoLabelsError(
             f"{scan.path}: no label files here, other than our own output ({some(scan.outputs)}). "
             "To read that, name it"
         )
     if format:
-        return InputError(f"{scan.path}: no label files here in the format {format}")
-    return InputError(
+        return NoLabelsError(f"{scan.path}: no label files here in the format {format}")
+    return NoLabelsError(
         f"{scan.path}: no label files here. Looked for {', '.join(LABEL_SUFFIXES)}.\n{WHAT_WE_READ}"
     )
 

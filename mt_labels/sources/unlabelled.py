@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mt_labels.dataset import Dataset
-from mt_labels.errors import InputError
+from mt_labels.errors import InputError, NoLabelsError
 from mt_labels.io.files import PHOTO_SUFFIXES
 
 from .options import Selection, Source
@@ -42,5 +42,5 @@ def _has_no_labels(source: Any) -> bool:
     try:
         read_dataset(source, skip_bad=True)
     except InputError as error:
-        return ": no label files here" in str(error)
+        return isinstance(error, NoLabelsError)
     return False

@@ -13,10 +13,7 @@ CLIPPED = "outlines that reach past their photo's edge are cut there: {}"
 
 
 def with_polygons(sample: Sample, polygons: Sequence[Floats]) -> Sample:
-    """`replace` for as many arrays as before. Checking all fields again would double the time."""
-    changed = object.__new__(Sample)
-    vars(changed).update(vars(sample), polygons=polygons)
-    return changed
+    return sample.moved(polygons, sample.characters)
 
 
 def three_points(sample: Sample, decimals: int, changes: Changes) -> Sample:

@@ -152,3 +152,11 @@ def test_an_upside_down_photo_is_labelled_as_its_tool_shows_it(tree, tmp_path, l
 def upright_bounds(sample):
     points = reframe(sample, True).polygons[0]
     return [*points.min(axis=0), *points.max(axis=0)]
+
+
+@pytest.mark.parametrize("text", [",a", ",7", ""])
+def test_one_outline_in_the_very_corner_is_no_yolo(tmp_path, text):
+    shapes = ["0,0.5,1.5,0.5,1.5,1,0,1", "10,10,50,10,50,30,10,30", "10,40,50,40,50,60,10,60"]
+    (tmp_path / "gt_a.txt").write_text("".join(f"{shape}{text}\n" for shape in shapes))
+    (sample,) = mt.read_dataset(tmp_path)
+    assert [polygon[1].tolist() for polygon in sample.polygons] == [[1.5, 0.5], [50, 10], [50, 40]]

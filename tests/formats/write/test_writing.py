@@ -49,8 +49,6 @@ def sets(draw, quads):
         else {"min_size": 3, "max_size": 17}
     )
     polygons = st.lists(st.tuples(numbers, numbers), **sizes).map(np.array)
-    # A line of numbers that all lie within two pixels of the corner reads as YOLO's shares.
-    polygons = polygons.filter(lambda p: np.abs(p[:2]).max() > 2)
     polygons = polygons.filter(lambda p: not quads or shapely.Polygon(p).is_valid)
     rows = st.tuples(
         polygons,

@@ -38,9 +38,9 @@ def recognise(file: LabelFile) -> bool:
     return numbered or (bool(lines) and all(map(DOTA_NOTE.fullmatch, lines)))
 
 
-def variant(layout: Layout) -> Format:
+def variant(layout: Layout, benchmark: str | None = None) -> Format:
     """The format of lines that are known to have this layout."""
-    return Format(recognise, partial(read, layout=layout), per_photo=True)
+    return Format(recognise, partial(read, layout=layout), per_photo=True, benchmark=benchmark)
 
 
 def read(

@@ -26,12 +26,16 @@ class Row(NamedTuple):
 
 
 def recognise(file: LabelFile) -> bool:
-    return any("." in line and _START.match(line) and _has_class(line) for line in file.first_lines)
+    shares = list(filter(_START.match, file.first_lines))
+    # One outline in the photo's very corner does not make a file of pixels YOLO's.
+    return any(map(_is_row, shares)) and 2 * len(shares) >= sum(
+        bool(START.match(line)) for line in file.first_lines
+    )
 
 
-def _has_class(line: str) -> bool:
+def _is_row(line: str) -> bool:
     """With commas, ``0,0,1,1,1.5`` is rather a box and its text."""
-    return "," not in line or line.count(".") > 2
+    return "." in line if "," not in line else line.count(".") > 2 and line[-1].isdigit()
 
 
 def read(files: Sequence[LabelFile], options: Options, *, pixels: bool = False) -> Iterator[Record]:
