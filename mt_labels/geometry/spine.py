@@ -30,11 +30,11 @@ def _spines(word: Floats) -> list[tuple[Floats, float]]:
     outline = (word - origin).astype(np.float32)
     [corners] = turned_rectangles([word])
     middles = (corners + np.roll(corners, -1, 0)) / 2
-    long, short = sorted([middles[::2], middles[1::2]], key=lambda line: -_walk(line)[-1])
-    length, width = _walk(long)[-1], _walk(short)[-1]
+    long, short = sorted([middles[::2], middles[1::2]], key=lambda line: -walk(line)[-1])
+    length, width = walk(long)[-1], walk(short)[-1]
     area = cv2.contourArea(outline)
     if area < 0.8 * length * width and cv2.arcLength(outline, True) ** 2 > 20 * area:
-        return [(_middle_line(word), 0.0)]
+        return [(middle_line(word), 0.0)]
     # A word of two letters can be higher than it is long.
     return (
         [(long, 0.0), (short, -0.8 * (length / width - 1))]
@@ -43,13 +43,13 @@ def _spines(word: Floats) -> list[tuple[Floats, float]]:
     )
 
 
-def _middle_line(word: Floats) -> Floats:
+def middle_line(word: Floats) -> Floats:
     """Two walkers leave one end of a ribbon by its two sides; the line runs between them.
 
     The end is the start from which they stay closest together.
     """
     ring = np.vstack([word, word[:1]])
-    walked = _walk(ring)
+    walked = walk(ring)
     stops = np.arange(_STEPS) * walked[-1] / _STEPS
     points = np.interp(stops, walked, ring[:, 0] + 1j * ring[:, 1])
     one, other = points[_STARTS + _REACHES], points[_STARTS - _REACHES]
@@ -58,7 +58,8 @@ def _middle_line(word: Floats) -> Floats:
     return np.column_stack([line.real, line.imag])
 
 
-def _walk(line: Floats) -> Floats:
+def walk(line: Floats) -> Floats:
+    """How far along the line each of its points lies."""
     return np.concatenate([[0], np.hypot(*np.diff(line, axis=0).T).cumsum()])
 
 
@@ -67,7 +68,7 @@ def locate(points: Floats, line: Floats) -> tuple[Floats, Floats]:
 
     The way is scaled so that its dot product with a step gives the step's share of the length.
     """
-    steps, walked = np.diff(line, axis=0), _walk(line)
+    steps, walked = np.diff(line, axis=0), walk(line)
     lengths = np.maximum(np.diff(walked), 1e-9)
     relative = points[:, None] - line[:-1]
     shares = ((relative * steps).sum(2) / lengths**2).clip(0, 1)

@@ -1,6 +1,5 @@
 """Matching a word's glyphs to the letters of its transcription, in order."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,14 +7,8 @@ import numpy as np
 from mt_labels.arrays import Flags, Floats, Ints
 from mt_labels.geometry.ragged import pack
 from mt_labels.geometry.spine import locate, readings
+from mt_labels.geometry.straighten import letter_width
 from mt_labels.runtime.jit import kernel
-
-# Rough advances in a sans-serif face. They only say about where in a word a letter should be.
-_WIDTHS = {
-    **dict.fromkeys("iljI.,:;'!|", 0.3),
-    **dict.fromkeys("ftr -()/", 0.38),
-    **dict.fromkeys("mwMW", 0.88),
-}
 
 
 def order_glyphs(word: Floats, glyphs: Sequence[Floats]) -> Ints:
@@ -33,7 +26,7 @@ def align_glyphs(
     and pays for lying or being sized otherwise than the letter should. Every way that the word may
     read is tried. A pairing that would not pay is not made, so a letter may go without a glyph.
     """
-    widths = np.array([_width(letter) for letter in text])
+    widths = np.array([letter_width(letter) for letter in text])
     # The ends allow for the margin that labels leave around the ink.
     total = widths.sum() + 0.2
     places = (widths.cumsum() - widths / 2 + 0.1) / total
@@ -57,12 +50,6 @@ def align_glyphs(
         if earned + prior > best:
             best, chosen = earned + prior, np.where(picks < 0, -1, order[picks])
     return chosen
-
-
-def _width(letter: str) -> float:
-    if unicodedata.east_asian_width(letter) in "WF":
-        return 1.0
-    return _WIDTHS.get(letter, 0.68 if letter.isupper() else 0.56)
 
 
 def _middles(points: Floats, offsets: Ints) -> Floats:
