@@ -11,11 +11,12 @@ from mt_labels.errors import MtLabelsError
 
 COMMANDS = (
     *("demo", "check", "convert", "diff", "build", "info", "viz", "reconstruct"),
-    *("train", "predict", "eval", "export", "synth", "mine"),
+    *("train", "predict", "eval", "export", "synth", "mine", "label", "crops"),
 )
 EXTRAS = {
     "train": ("torch", "torchvision", "timm", "safetensors"),
-    "onnx": ("onnx", "onnxruntime", "onnxscript"),
+    "ocr": ("onnxruntime", "huggingface_hub", "pypdfium2"),
+    "onnx": ("onnx", "onnxscript"),
     "cluster": ("dask", "distributed", "s3fs"),
 }
 

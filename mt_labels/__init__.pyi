@@ -10,6 +10,8 @@ from .checks import Finding as Finding
 from .checks import check_dataset as check_dataset
 from .convert import Written as Written
 from .convert import write_dataset as write_dataset
+from .crops import Crops as Crops
+from .crops import write_crops as write_crops
 from .dataset import Dataset as Dataset
 from .diff import Change as Change
 from .diff import Diff as Diff
@@ -28,9 +30,15 @@ from .geometry.fill import fill_polygons as fill_polygons
 from .geometry.offset import offset_polygon as offset_polygon
 from .geometry.offset import shrink_polygons as shrink_polygons
 from .geometry.repair import repair_polygons as repair_polygons
+from .geometry.straighten import straighten as straighten
+from .inference.ocr import Ocr as Ocr
+from .inference.ocr import Texts as Texts
+from .inference.ocr import load_ocr as load_ocr
 from .inference.reconstruction import Detections as Detections
 from .inference.reconstruction import reconstruct as reconstruct
 from .io.images import read_image as read_image
+from .label import Labelled as Labelled
+from .label import label_dataset as label_dataset
 from .mining import mine_characters as mine_characters
 from .outcome import Outcome as Outcome
 from .results import Result as Result

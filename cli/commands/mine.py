@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from .. import console
+from ..ocr_options import Ocr
 from ..options import Json, Sources, reads_labels
 
 
@@ -15,6 +16,7 @@ def mine(
         Path | None, Option(help="A TextFuseNet run that proposes characters.")
     ] = None,
     candidates: Annotated[Path | None, Option(help="Any detector's COCO results.")] = None,
+    ocr: Ocr = None,
     plain: Annotated[
         bool, Option("--plain", help="The paper's rule alone: the next three default to off.")
     ] = False,
@@ -26,7 +28,11 @@ def mine(
     min_score: Annotated[float, Option(help="A candidate's score must be over this.")] = 0.1,
     min_share: Annotated[float, Option(help="Over this much of it must be in one word.")] = 0.8,
     alphabet: Annotated[
-        str | None, Option(help="The characters of categories 2, 3, ... Default: 0-9, A-Z, a-z.")
+        str | None,
+        Option(
+            help="The characters to mine. Default: all that the model knows. For --candidates, "
+            "those of categories 2, 3, ...; by default 0-9, A-Z, a-z."
+        ),
     ] = None,
     hide_characters: Annotated[
         bool,
@@ -41,33 +47,43 @@ def mine(
     json: Json = False,
     **reading: Any,
 ) -> None:
-    """Find character labels for word labels, as TextFuseNet does."""
-    if (model is None) == (candidates is None):
-        raise BadParameter("give either --model RUN or --candidates results.json")
+    """Find character labels for word labels.
 
-    from mt_labels.alphabet import ALPHABET
+    They come from the pretrained recogniser, or by TextFuseNet's rule from --model or --candidates.
+    """
+    if sum(given is not None for given in (model, candidates, ocr)) > 1:
+        raise BadParameter("give only one of --model, --candidates and --ocr")
+    recognised = model is None and candidates is None
+    ruled = plain or (min_score, min_share) != (0.1, 0.8) or short_side is not None
+    if recognised and (ruled or (deduplicate, order, align) != (None,) * 3):
+        raise BadParameter("that option is for candidates; give either --model or --candidates")
+
     from mt_labels.mining import Rules
-    from mt_labels.mining.whole_set import mine_dataset
+    from mt_labels.mining.whole_set import alphabet_of, mine_dataset
 
-    rules = Rules(
-        min_score=min_score,
-        min_share=min_share,
-        alphabet=ALPHABET if alphabet is None else alphabet,
-        deduplicate=not plain if deduplicate is None else deduplicate,
-        order=not plain if order is None else order,
-        align=not plain if align is None else align,
-    )
     proposer: Any = candidates
     if model is not None:
         from mt_labels.trainer import load_detector
 
-        proposer = load_detector(model, short_side=short_side).propose_characters
+        proposer = load_detector(model, short_side=short_side)
+    elif recognised:
+        from mt_labels.inference.ocr import load_ocr
+
+        proposer = load_ocr(ocr)
+    rules = Rules(
+        min_score=min_score,
+        min_share=min_share,
+        alphabet=alphabet_of(proposer) if alphabet is None else alphabet,
+        deduplicate=not plain if deduplicate is None else deduplicate,
+        order=not plain if order is None else order,
+        align=not plain if align is None else align,
+    )
     with console.progress("Mining") as progress:
         report = mine_dataset(
             sources,
             proposer,
             out,
-            rules=rules,
+            rules=None if recognised and alphabet is None else rules,
             hide_characters=hide_characters,
             save=save_candidates,
             progress=progress,

@@ -22,13 +22,16 @@ Propose = Callable[[Image], tuple[Sequence[Floats], Array, Array]]
 _SIGNATURE = re.compile(rb'\A\[\n(?:\{"model_labelled": true|\]\Z)')
 
 
-def propose_for(propose: Propose, image: Image, size: Size, alphabet: str) -> Results:
-    """The candidates in the frame ``size``, rounded as they are when saved."""
+def propose_for(propose: Propose, image: Image, size: Size, own: str, alphabet: str) -> Results:
+    """The candidates in the frame ``size``, rounded as they are when saved.
+
+    Their categories go from the model's ``own`` alphabet to the one that is mined.
+    """
     polygons, scores, categories = propose(image)
     return Results(
         [polygon.round(2) for polygon in rescale(polygons, image.shape[:2], size)],
         np.asarray(scores, np.float64).round(5),
-        categories_of([letter_of(int(category)) for category in categories], alphabet),
+        categories_of([letter_of(int(category), own) for category in categories], alphabet),
         [None] * len(polygons),
     )
 

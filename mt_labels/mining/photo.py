@@ -13,6 +13,7 @@ from mt_labels.formats.coco.rle import Mask
 from mt_labels.geometry.overlap import overlaps
 from mt_labels.geometry.repair import repair_polygons
 from mt_labels.outcome import FIRST_IGNORED
+from mt_labels.parts import are_parts
 from mt_labels.results import Result
 from mt_labels.sample import Characters, Sample
 
@@ -91,9 +92,7 @@ def mine_sample(
     """
     rules = rules or Rules()
     verdicts = screen(len(candidates), scores, categories, rules.min_score, rules.alphabet)
-    words, outcomes = repair_polygons(sample.polygons)
-    usable = ~sample.ignore & (outcomes < FIRST_IGNORED)
-    searched = usable & ~_labelled(words, sample.characters)
+    words, usable, searched = searchable(sample)
 
     rows = np.flatnonzero(verdicts == Verdict.KEPT)
     shapes = repair_polygons(take(candidates, rows))[0]
@@ -140,7 +139,7 @@ def mine_sample(
     written = ["".join(text.split()) for text in sample.texts]
     expected = np.array([sum(c in rules.alphabet for c in text) for text in written], np.int64)
     return Mined(
-        characters=_merge(sample.characters, new, searched),
+        characters=merge_characters(sample.characters, new, searched),
         verdicts=verdicts,
         corrected=sum(guesses[p] not in ("", c) for p, c in zip(picks, letters, strict=True)),
         searched=searched,
@@ -148,6 +147,16 @@ def mine_sample(
         expected=expected,
         outside_alphabet=np.array([len(text) for text in written], np.int64) - expected,
     )
+
+
+def searchable(sample: Sample) -> tuple[list[Floats], Flags, Flags]:
+    """The repaired words, which of them are usable, and which of those lack true characters.
+
+    One part of an instance does not show the instance's text, so it is not usable.
+    """
+    words, outcomes = repair_polygons(sample.polygons)
+    usable = ~sample.ignore & (outcomes < FIRST_IGNORED) & ~are_parts(sample)
+    return words, usable, usable & ~_labelled(words, sample.characters)
 
 
 def _labelled(words: Sequence[Floats], characters: Characters | None) -> Flags:
@@ -211,7 +220,8 @@ def _by_text(
     return chosen[named], [text[place] for place in places[named]], why
 
 
-def _merge(old: Characters | None, new: Characters, searched: Flags) -> Characters:
+def merge_characters(old: Characters | None, new: Characters, searched: Flags) -> Characters:
+    """Both, word by word, without what an earlier mining put into the searched words."""
     if old is None:
         return new
     replaced = old.mined & np.append(searched, False)[old.words]

@@ -1,6 +1,6 @@
 """What mining kept, how much of the words it covers, and how right it is where that is known."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,7 @@ def check_truth(samples: Sequence[Sample]) -> None:
 
 
 def score_against_truth(
-    samples: Sequence[Sample], mined: Sequence[Mined], alphabet: str
+    samples: Sequence[Sample], mined: Sequence[Mined], alphabet: Container[str]
 ) -> dict[str, Any]:
     """Mined against true characters, one to one at an IoU over 0.5, on photos that have any.
 

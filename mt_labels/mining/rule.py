@@ -29,6 +29,7 @@ class Verdict(IntEnum):
     NOT_IN_TRANSCRIPTION = 7
     OUTSIDE_ALPHABET = 8
     TOO_MANY_IN_WORD = 9
+    IN_UNSURE_WORD = 10
 
     @property
     def reason(self) -> str:

@@ -1,29 +1,35 @@
 """Mining a whole label set or cache into a folder of TextFuseNet's COCO."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from mt_labels.alphabet import ALPHABET
+from mt_labels.arrays import Image
 from mt_labels.convert import label_output
 from mt_labels.errors import InputError, LabelError, Problem
 from mt_labels.formats.coco import Results, read_results
 from mt_labels.formats.write.writing import write_labels
 from mt_labels.frames import check_size, no_photo
+from mt_labels.inference.detector import Detector
+from mt_labels.inference.ocr import Ocr
 from mt_labels.io.files import Packed, StrPath
-from mt_labels.io.images import photo_size, read_image
+from mt_labels.io.images import photo_size, read_image, resize
+from mt_labels.parts import are_parts
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
 from mt_labels.sources import Reading, Source, read_dataset
 
 from .candidates import Propose, propose_for, result_ids, save_candidates
-from .photo import Rules, mine_sample
+from .photo import Mined, Rules, mine_sample
+from .recognised import recognise_sample
 from .report import Mining, check_truth, score_against_truth, summarise
 
 
 def mine_dataset(
     source: Source,
-    candidates: StrPath | Propose,
+    candidates: StrPath | Propose | Detector | Ocr,
     out: StrPath,
     *,
     rules: Rules | None = None,
@@ -34,45 +40,93 @@ def mine_dataset(
 ) -> Mining:
     """Mine every photo of a source, write the result into ``out``, and report.
 
-    ``candidates`` is a file of COCO results, or a model's `Propose`, whose candidates ``save``
-    stores as such a file. ``hide_characters`` mines as if there were no true characters, and scores
-    the result against them. ``reading`` is as in `read_dataset`.
+    ``candidates`` is the pretrained `Ocr`, a file of COCO results, or a TextFuseNet `Detector` or
+    other `Propose`, whose candidates ``save`` stores as such a file. Without ``rules``, a model's
+    whole alphabet is mined; of them, the `Ocr` takes only the alphabet. ``hide_characters`` mines
+    as if there were no true characters, and scores the result against them. ``reading`` is as in
+    `read_dataset`.
     """
-    rules, labels = rules or Rules(), read_dataset(source, **reading)
+    labels = read_dataset(source, **reading)
     if not labels:
         raise InputError("there are no labelled photos to mine")
     if hide_characters:
         check_truth(labels)
-    if callable(candidates):
-        ids = result_ids(labels, Path(save)) if save else []
-        _check_photos(labels)
-        found = (_proposed(candidates, sample, rules) for sample in labels)
-    elif save:
+    if save and not (callable(candidates) or isinstance(candidates, Detector)):
         raise InputError("--save-candidates stores a model's candidates; use it with --model")
+    ids = result_ids(labels, Path(save)) if save else []
+    saved: list[Results] = []
+    words = (replace(sample, characters=None) if hide_characters else sample for sample in labels)
+    sought: Container[str]
+    results: Iterable[Mined]
+    if isinstance(candidates, Ocr):
+        _check_texts(labels)
+        _check_photos(labels)
+        alphabet = rules.alphabet if rules else None
+        sought = alphabet or candidates.recogniser.classes
+        results = (_recognised(sample, candidates, alphabet) for sample in words)
     else:
-        found = (results for results in read_results(candidates, labels))
+        rules = rules or Rules(alphabet=alphabet_of(candidates))
+        sought, found = rules.alphabet, _candidates(candidates, labels, rules.alphabet)
+        results = _chosen(words, found, rules, saved if save else None)
 
     with label_output(labels, out, "mine") as draft:
-        mined, saved = [], []
-        for sample, results in tracked(zip(labels, found, strict=True), len(labels), progress):
-            words = replace(sample, characters=None) if hide_characters else sample
-            columns = results.polygons, results.scores, results.categories
-            mined.append(mine_sample(words, *columns, masks=results.masks, rules=rules))
-            saved += [results] if save else []
+        mined = list(tracked(results, len(labels), progress))
         if save:
             save_candidates(Path(save), ids, saved)
         done = [replace(s, characters=m.characters) for s, m in zip(labels, mined, strict=True)]
         # Labels cannot point into a zip or a cache.
         packed = any(isinstance(sample.image_path, Packed) for sample in done)
         notes = write_labels(replace(labels, samples=done), draft, "coco", copy_photos=packed)
-    truth = score_against_truth(labels, mined, rules.alphabet) if hide_characters else None
+    if parts := sum(int(are_parts(sample).sum()) for sample in labels):
+        notes.append(f"parts of instances, which do not show their whole text, not mined: {parts:,}")
+    truth = score_against_truth(labels, mined, sought) if hide_characters else None
     return Mining(Path(out), **summarise(mined), truth=truth, notes=[*notes, *labels.remarks()])
 
 
-def _proposed(propose: Propose, sample: Sample, rules: Rules) -> Results:
+def alphabet_of(candidates: object) -> str:
+    """The characters that a model's categories stand for."""
+    config = candidates.card.config if isinstance(candidates, Detector) else {}
+    return config.get("alphabet") or ALPHABET
+
+
+def _candidates(
+    source: StrPath | Propose | Detector, labels: Sequence[Sample], alphabet: str
+) -> Iterable[Results]:
+    if not (callable(source) or isinstance(source, Detector)):
+        return read_results(source, labels)
+    _check_photos(labels)
+    propose = source.propose_characters if isinstance(source, Detector) else source
+    own = alphabet_of(getattr(propose, "__self__", None))
+    photos = ((_photo(sample), sample.size) for sample in labels)
+    return (propose_for(propose, p, size or p.shape[:2], own, alphabet) for p, size in photos)
+
+
+def _chosen(
+    words: Iterable[Sample], found: Iterable[Results], rules: Rules, saved: list[Results] | None
+) -> Iterator[Mined]:
+    for sample, results in zip(words, found, strict=True):
+        if saved is not None:
+            saved.append(results)
+        columns = results.polygons, results.scores, results.categories
+        yield mine_sample(sample, *columns, masks=results.masks, rules=rules)
+
+
+def _recognised(sample: Sample, ocr: Ocr, alphabet: str | None) -> Mined:
+    image = _photo(sample)
+    return recognise_sample(sample, resize(image, sample.size or image.shape[:2]), ocr, alphabet)
+
+
+def _photo(sample: Sample) -> Image:
     assert sample.image_path
-    image = read_image(sample.image_path, upright=sample.upright)
-    return propose_for(propose, image, sample.size or image.shape[:2], rules.alphabet)
+    return read_image(sample.image_path, upright=sample.upright)
+
+
+def _check_texts(labels: Sequence[Sample]) -> None:
+    if not any(text.strip() for sample in labels for text in sample.texts):
+        raise InputError(
+            "the recogniser places the letters of known texts, and these labels have none. "
+            "Add them with: mt-labels label SOURCE --out DIR"
+        )
 
 
 def _check_photos(labels: Sequence[Sample]) -> None:
