@@ -1,5 +1,6 @@
 """A band that follows a line of text, and the level strip of pixels that it stands for."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mt_labels.arrays import Array, Floats, Size
+from mt_labels.runtime.jit import kernel
 
 _MOST_REMAPPED = 32_000
 """OpenCV's remap takes no picture with a longer side."""
@@ -47,15 +49,15 @@ class Ribbon:
     @property
     def edge(self) -> Floats:
         """The ends of all rungs, clockwise from the top left."""
-        return np.vstack([self.top, self.bottom[::-1]])
+        return np.concatenate([self.top, self.bottom[::-1]])
 
     @cached_property
     def length(self) -> float:
-        return float(np.hypot(*np.diff(self.middle, axis=0).T).sum())
+        return float(np.hypot(*(self.middle[1:] - self.middle[:-1]).T).sum())
 
     @cached_property
     def height(self) -> float:
-        return float(np.hypot(*(self.bottom - self.top).T).mean())
+        return float(np.hypot(*(self.bottom - self.top).T).sum()) / len(self.top)
 
     @property
     def aspect(self) -> float:
@@ -69,19 +71,24 @@ class Ribbon:
 
     def at(self, u: ArrayLike, v: ArrayLike) -> Floats:
         """The (..., 2) points at these places."""
-        steps = np.asarray(u, np.float64) * (len(self.top) - 1)
-        rung = np.clip(steps.astype(np.int64), 0, len(self.top) - 2)
-        share = (steps - rung)[..., None]
-        top = self.top[rung] + share * (self.top[rung + 1] - self.top[rung])
-        bottom = self.bottom[rung] + share * (self.bottom[rung + 1] - self.bottom[rung])
+        top, bottom = self._rungs(u)
         return top + np.asarray(v)[..., None] * (bottom - top)
+
+    def _rungs(self, u: ArrayLike) -> Floats:
+        """Their tops and their bottoms, as (2, ..., 2)."""
+        places = np.asarray(u, np.float64)
+        return _between(self._sides, places.ravel()).reshape(2, *places.shape, 2)
+
+    @cached_property
+    def _sides(self) -> Floats:
+        return np.array([self.top, self.bottom], np.float64)
 
     def cut(self, left: float, right: float, top: float = 0, bottom: float = 1) -> "Ribbon":
         """The part between these places, which may lie outside it."""
         bent = len(self.top) > 2
-        rungs = max(int(np.ceil((right - left) * (len(self.top) - 1))) + 1, 3) if bent else 2
-        u = np.linspace(left, right, rungs)
-        return Ribbon(self.at(u, top), self.at(u, bottom))
+        steps = max(math.ceil((right - left) * (len(self.top) - 1)), 2) if bent else 1
+        high, low = self._rungs(left + np.arange(steps + 1) * ((right - left) / steps))
+        return Ribbon(high + top * (low - high), high + bottom * (low - high))
 
     def padded(self, along: float, across: float) -> "Ribbon":
         """With a margin at each end and on each side, both as shares of the height."""
@@ -96,20 +103,17 @@ class Ribbon:
         """Its four corners, read from its bottom to its top: what was its start is now the top."""
         return Ribbon.of_corners([self.bottom[0], self.top[0], self.top[-1], self.bottom[-1]])
 
-    def moved(self, scale: ArrayLike, shift: ArrayLike = 0) -> "Ribbon":
-        factor, step = np.asarray(scale), np.asarray(shift)
-        return Ribbon(self.top * factor + step, self.bottom * factor + step)
-
     def outline(self, tolerance: float = 0.08) -> Floats:
         """Clockwise from the top left, with the fewest evenly spaced rungs that follow the band.
 
         It strays by at most ``tolerance`` of the height, unless that would take over 20 points.
         """
+        if len(self.top) == 2:
+            return self.edge
         own = np.linspace(0, 1, len(self.top))
         for rungs in range(2, _MOST_RUNGS + 1):
-            u = np.linspace(0, 1, rungs)
-            few = Ribbon(self.at(u, 0), self.at(u, 1))
-            strays = np.vstack([few.at(own, 0) - self.top, few.at(own, 1) - self.bottom])
+            few = Ribbon(*self._rungs(np.arange(rungs) / (rungs - 1)))
+            strays = few._rungs(own) - self._sides
             if np.hypot(*strays.T).max() <= tolerance * self.height:
                 break
         return few.edge
@@ -117,13 +121,29 @@ class Ribbon:
     def strip(self, image: Array, size: Size) -> Array:
         """The band's pixels, level and at this size. Outside the image its edge is repeated."""
         height, width = size
-        u = (np.arange(width) + 0.5) / width
-        top, bottom = self.at(u, 0), self.at(u, 1)
+        top, bottom = self._rungs((np.arange(width) + 0.5) / width)
         # Sampling alone would skip the thin strokes of large text.
-        shrink = max(int(min(self.height / height, self.length / width) + 0.4), 1)
+        coarser = min(self.height / height, self.length / width)
+        shrink = 2 ** max(int(math.log2(max(coarser, 1)) + 0.35), 0)
         pieces = 1 + int(max(width, self.length / shrink) * 2 // _MOST_REMAPPED)
+        if pieces == 1:
+            return _sample(image, top, bottom, height, shrink)
         columns = zip(np.array_split(top, pieces), np.array_split(bottom, pieces), strict=True)
         return np.hstack([_sample(image, *ends, height, shrink) for ends in columns if len(ends[0])])
+
+
+@kernel
+def _between(sides: Floats, places: Floats) -> Floats:
+    last = sides.shape[1] - 1
+    found = np.empty((2, len(places), 2))
+    for i in range(len(places)):
+        rung = min(max(int(places[i] * last), 0), last - 1)
+        share = places[i] * last - rung
+        for side in range(2):
+            for axis in range(2):
+                start = sides[side, rung, axis]
+                found[side, i, axis] = start + share * (sides[side, rung + 1, axis] - start)
+    return found
 
 
 def _sample(image: Array, top: Floats, bottom: Floats, height: int, shrink: int) -> Array:
@@ -131,10 +151,10 @@ def _sample(image: Array, top: Floats, bottom: Floats, height: int, shrink: int)
     low = np.clip(np.floor(ends.min(0)) - 2 * shrink, 0, limit - 1).astype(int)
     high = np.clip(np.ceil(ends.max(0)) + 2 * shrink, low + 1, limit).astype(int)
     patch = image[low[1] : high[1], low[0] : high[0]]
-    size = np.clip((high - low) // shrink, 1, _MOST_REMAPPED)
-    scale = size / (high - low)
-    if (scale < 1).any():
-        patch = cv2.resize(patch, size.tolist(), interpolation=cv2.INTER_AREA)
+    scale = 1.0
+    while shrink > 1 and min(patch.shape[:2]) > 1:  # Halving is many times quicker than the rest.
+        patch = cv2.resize(patch, None, None, 0.5, 0.5, cv2.INTER_AREA)
+        scale, shrink = scale / 2, shrink // 2
     # OpenCV has the centres of pixels at whole numbers.
     start = ((top - low) * scale - 0.5).astype(np.float32)
     across = ((bottom - top) * scale).astype(np.float32)

@@ -4,23 +4,18 @@ The rungs stand square on a smooth spine. Joining the top edge's vertices to the
 would shear the letters, since people do not place them opposite one another.
 """
 
-from functools import cache
-
 import cv2
 import numpy as np
 
-from mt_labels.arrays import Array, Floats
+from mt_labels.arrays import Floats
 
 from .rectangles import turned_rectangles
 from .ribbon import Ribbon
-from .spine import middle_line, walk
+from .smooth_spine import follow_outline
+from .spine import middle_line
 
-_ROUNDS = 3
-_STIFFNESS = 0.6
-"""Wiggles in the spine that are shorter than about this many heights are smoothed away."""
 _BEND_PAYS = 0.95
 """A bent ribbon must hold the outline in less than this share of a straight one's area."""
-_SIDE_COS = 0.7
 _SQUARE = 2.5
 """Text in a shape that is less than this many times as long as high may run across it."""
 
@@ -46,7 +41,7 @@ def fit_ribbon(ring: Floats, box: Ribbon) -> Ribbon:
     """The ribbon along an outline's length. ``box`` is its least rectangle, read lengthwise."""
     straight = _along(ring, box)
     area = cv2.contourArea((ring - ring[0]).astype(np.float32))
-    if len(ring) <= 4 or area > 0.8 * box.length * box.height:
+    if len(ring) <= 4 or area > 0.75 * straight.length * straight.height:
         return straight
     bent = _follow(ring, middle_line(ring))
     return bent if bent and _cost(bent, ring) < 0.9 * _cost(straight, ring) else straight
@@ -91,89 +86,6 @@ def _cost(ribbon: Ribbon, ring: Floats) -> float:
 
 
 def _follow(ring: Floats, line: Floats) -> Ribbon | None:
-    """Moves a rough spine to the middle of the outline. None if the outline has no two sides."""
-    points, spine = ring @ (1, 1j), line @ (1, 1j)
-    length = walk(line)[-1]
-    height = cv2.contourArea((ring - ring[0]).astype(np.float32)) / max(length, 1e-9)
-    if not height > 1e-6:
-        return None
-    count = int(np.clip(4 * length / height, 12, 64))
-    spine = _spaced(spine, count)
-    spine = _smooth(spine, np.ones(count), 3, _STIFFNESS * height * count / length)
-    for _ in range(_ROUNDS):
-        spine = _spaced(spine, count)
-        normals = _normals(spine)
-        above, below, sided = _cross_sections(points, spine, normals)
-        sided &= below - above > 1e-3 * height
-        if sided.sum() < 4:
-            return None
-        height = float(np.median((below - above)[sided]))
-        reach = _STIFFNESS * height / max(abs(spine[1] - spine[0]), 1e-9)
-        spine = _smooth(spine + normals * (above + below) / 2, sided * 1.0, 3, reach)
-        heights = _smooth(below - above, sided * 1.0, 2, 4 * reach).clip(0.4 * height, 2.5 * height)
-        spine = _to_the_ends(points, spine)
-    down = _normals(spine) * heights / 2
-    # In perspective, the letters that are lower are narrower too.
-    walked = np.append(0, (abs(np.diff(spine)) / (heights[1:] + heights[:-1])).cumsum())
-    stops = np.linspace(0, walked[-1], count)
-    top, bottom = (np.interp(stops, walked, side) for side in (spine - down, spine + down))
-    return Ribbon(_pairs(top), _pairs(bottom)) if walked[-1] > 0 else None
-
-
-def _pairs(points: Array) -> Floats:
-    return np.column_stack([points.real, points.imag])
-
-
-def _spaced(line: Array, count: int, before: float = 0, after: float = 0) -> Array:
-    """Evenly spaced points on a line of complex points that is longer at each end by so much."""
-    walked = np.append(0, abs(np.diff(line)).cumsum())
-    first, last = _unit(line[1] - line[0]), _unit(line[-1] - line[-2])
-    stops = np.linspace(-before, walked[-1] + after, count)
-    beyond = first * np.minimum(stops, 0) + last * np.maximum(stops - walked[-1], 0)
-    return np.interp(stops, walked, line) + beyond
-
-
-def _unit(steps: Array) -> Array:
-    return steps / np.maximum(abs(steps), 1e-12)
-
-
-def _normals(spine: Array) -> Array:
-    return 1j * _unit(np.gradient(spine, edge_order=2))
-
-
-def _cross_sections(ring: Array, spine: Array, normals: Array) -> tuple[Array, Array, Array]:
-    """Where each normal leaves the outline each way, and whether through its sides, not its ends."""
-    start = (ring - spine[:, None]) / normals[:, None]
-    step = np.roll(start, -1, 1) - start
-    crosses = (start.imag > 0) != (start.imag + step.imag > 0)
-    rise = np.where(crosses, step.imag, 1)
-    hits = np.where(crosses, start.real - step.real * start.imag / rise, np.inf)
-    order, rows = np.argsort(hits, 1)[:, : len(ring) // 2 * 2], np.arange(len(spine))[:, None]
-    spans = hits[rows, order].reshape(len(spine), -1, 2)
-    nearest = np.maximum(spans[..., 0], -spans[..., 1]).argmin(1)
-    edges = order[rows, 2 * nearest[:, None] + (0, 1)]
-    sided = (crosses[rows, edges] & (abs(_unit(step[rows, edges]).imag) > _SIDE_COS)).all(1)
-    above, below = np.where(sided[:, None], hits[rows, edges], 0).T
-    return above, below, sided
-
-
-def _smooth(values: Array, weights: Array, order: int, reach: float) -> Array:
-    """Whittaker's smoother. Where the weights are 0, it goes on as a polynomial below ``order``."""
-    stiffness = min(reach ** (2 * order), 1e8) + 1e-3
-    mean = values.mean()
-    system = np.diag(weights) + stiffness * _roughness(len(values), order)
-    return np.linalg.solve(system, weights * (values - mean)) + mean
-
-
-@cache
-def _roughness(count: int, order: int) -> Floats:
-    differences = np.diff(np.eye(count), order, axis=0)
-    return differences.T @ differences
-
-
-def _to_the_ends(ring: Array, spine: Array) -> Array:
-    """The spine, cut or drawn out to just pass every vertex."""
-    walked = np.append(0, abs(np.diff(spine)).cumsum())
-    nearest = abs(ring[:, None] - spine).argmin(1)
-    along = walked[nearest] - ((ring - spine[nearest]) * _normals(spine)[nearest].conj()).imag
-    return _spaced(spine, len(spine), -along.min(), along.max() - walked[-1])
+    area = cv2.contourArea((ring - ring[0]).astype(np.float32))
+    sides = follow_outline(ring @ (1, 1j), line @ (1, 1j), area)
+    return Ribbon(*sides.view(np.float64).reshape(2, -1, 2)) if sides.size else None

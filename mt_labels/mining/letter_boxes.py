@@ -12,8 +12,12 @@ from mt_labels.inference.ocr.spelled import ACROSS, Spelled
 from mt_labels.runtime.jit import kernel
 
 _HEIGHT = 64
-CUT, SIG, WID, HOLE, LEFT, WHOLE, LEVEL = 6.0, 0.45, 2.0, 6.0, 6.0, 0.8, 0.5
-GROW = 0.0
+_INK = 0.58
+"""A little over half-way, since blur makes strokes look wider than they are."""
+_THROUGH_INK, _ODD_WIDTH, _GAP_WITHIN, _INK_LEFT_OVER = 12.0, 3.0, 10.0, 18.0
+"""What cutting a word pays for each."""
+_SLACK = 0.6
+"""How far the recogniser usually places a letter from its middle, in letters."""
 
 
 def letter_boxes(image: Image, word: Spelled) -> list[Floats]:
@@ -23,20 +27,20 @@ def letter_boxes(image: Image, word: Spelled) -> list[Floats]:
     shade = inkiness(band.strip(image, (_HEIGHT, width)))
     rim = _HEIGHT * ACROSS / (1 + 2 * ACROSS)
     ends = width * (1 - word.ribbon.length / band.length) / 2
-    strokes = _strokes(shade > LEVEL, rim, ends)
+    strokes = _strokes(shade > _INK, rim, ends)
     ink = strokes > 0
     ems = np.array([letter_width(letter[0]) for letter in word.letters])
     widths = ems * (width - 2 * ends) / ems.sum()
+    # Chinese characters and quotation marks have gaps of their own.
     whole = np.array([unicodedata.east_asian_width(c[0]) not in "WF" and c.isalnum() for c in word.letters])
     depth = np.where(ink, shade.clip(max=1), 0).sum(0, dtype=np.float64) / _HEIGHT
-    cuts = _cuts(depth, word.alignment.places * width, widths, whole * HOLE, CUT, SIG, WID, LEFT)
+    cuts = _cuts(depth, word.alignment.places * width, widths, whole * _GAP_WITHIN)
     owners = _owners(strokes, cuts)
     boxes = np.column_stack([cuts[:-1], np.full(count, rim), cuts[1:], np.full(count, _HEIGHT - rim)])
     for letter in range(count):
         x, y, w, h = cv2.boundingRect((owners == letter).view(np.uint8))
         if w:
             boxes[letter] = x, y, x + w, y + h
-    boxes += np.array([-1, -1, 1, 1]) * GROW * np.array([width / band.length, _HEIGHT / band.height] * 2)
     return list(band.at(boxes[:, [0, 2, 2, 0]] / width, boxes[:, [1, 1, 3, 3]] / _HEIGHT))
 
 
@@ -66,12 +70,12 @@ def _owners(strokes: Array, cuts: Ints) -> Array:
     others = shares[1:].sum(0) - shares
     # Unless that would rob a neighbour of most of its ink.
     robbed = (shares > others)[:, 1:-1] & (np.arange(1, count + 1) != main[:, None])
-    whole = (shares.max(1) >= WHOLE * shares.sum(1)) & ~robbed.any(1)
+    whole = (shares.max(1) >= 0.8 * shares.sum(1)) & ~robbed.any(1)
     return np.where(strokes > 0, np.where(whole[strokes], main[strokes], cells) - 1, -1)
 
 
 @kernel
-def _cuts(depth: Floats, places: Floats, widths: Floats, holes: Floats, CUT, SIG, WID, LEFT) -> Ints:
+def _cuts(depth: Floats, places: Floats, widths: Floats, holes: Floats) -> Ints:
     """The columns that part the letters best, with one before the first and one after the last.
 
     A cut pays for the ink that it goes through. A letter pays for lying away from its place, for
@@ -87,10 +91,10 @@ def _cuts(depth: Floats, places: Floats, widths: Floats, holes: Floats, CUT, SIG
         last_ink[x + 1] = x + 1 if depth[x] > 0 else last_ink[x]
         back = columns - 1 - x
         next_ink[back] = back if depth[back] > 0 else next_ink[back + 1]
-        toll[x] = CUT * min(depth[x], depth[max(x - 1, 0)])
+        toll[x] = _THROUGH_INK * min(depth[x], depth[max(x - 1, 0)])
     cost = np.full((count + 1, columns + 1), np.inf)
     start = np.zeros((count + 1, columns + 1), np.int64)
-    cost[0] = 3 * LEFT * mass + toll
+    cost[0] = _INK_LEFT_OVER * mass + toll
     reach = int(2.5 * pitch) + 2
     for i in range(count):
         low, high = max(int(places[i]) - reach, 0), min(int(places[i]) + reach, columns)
@@ -102,12 +106,12 @@ def _cuts(depth: Floats, places: Floats, widths: Floats, holes: Floats, CUT, SIG
                 else:
                     own += holes[i] * (right - left - inked[b] + inked[a]) / pitch
                 odd = (right - left + 0.2 * pitch) / (0.85 * widths[i] + 0.2 * pitch)
-                own += (((left + right) / 2 - places[i]) / (SIG * pitch)) ** 2
-                own += WID * (odd + 1 / odd - 2)
+                own += (((left + right) / 2 - places[i]) / (_SLACK * pitch)) ** 2
+                own += _ODD_WIDTH * (odd + 1 / odd - 2)
                 if own < cost[i + 1, b]:
                     cost[i + 1, b], start[i + 1, b] = own, a
     cuts = np.zeros(count + 1, np.int64)
-    cuts[count] = np.argmin(cost[count] + 3 * LEFT * (mass[-1] - mass))
+    cuts[count] = np.argmin(cost[count] + _INK_LEFT_OVER * (mass[-1] - mass))
     for i in range(count, 0, -1):
         cuts[i - 1] = start[i, cuts[i]]
     return cuts

@@ -12,7 +12,7 @@ from .recogniser import Spelling
 from .search import Sighting
 from .words import Piece, pieces_of
 
-MIN, ONE, LOW = 0.85, 0.95, 0.0
+MIN, ONE, LOW = 0.9, 0.95, 0.0
 _UNBENT = 1.15
 """An unbent reading beats an equal one, whose outline is a box around the whole arc."""
 _RIVALS = 0.4
@@ -23,19 +23,24 @@ _SEEN = 0.5
 """The detector's score for a line that is surely text, though it cannot be read."""
 
 
-def is_legible(spelling: Spelling) -> bool:
-    """A stray shape is more often taken for one letter than for a word."""
+EASY, CTX, BS = 0.75, 0.93, 0.6
+
+def is_legible(spelling: Spelling, *, plain: bool = False) -> bool:
+    """A stray shape is more often taken for one letter than for a word, unless print is ``plain``."""
     count = sum(letter.isalnum() for letter in spelling.letters)
-    return spelling.score > (MIN if count > 1 else ONE if count else PUN) and spelling.scores.min() > LOW
+    return spelling.score > (EASY if plain else MIN if count > 1 else ONE if count else PUN) and spelling.scores.min() > LOW
 
 
 def choose(sightings: Sequence[Sighting], unit: str) -> tuple[list[Piece], list[Ribbon]]:
     """The words or lines that are read, and the bands of text that is seen but not read."""
     pieces, weights, owners, doubtful = [], [], [], []
+    scores = [each.line.spelling.score for each in sightings]
+    plain = len(scores) >= 15 and np.mean(np.greater(scores, CTX)) > 0.6
     ranked = sorted(sightings, key=lambda each: -each.line.spelling.merit * _weight(each))
     for row, sighting in enumerate(ranked):
         own = pieces_of(sighting.line, unit)
-        legible = [piece for piece in own if is_legible(piece.spelling)]
+        legible = [piece for piece in own if is_legible(piece.spelling, plain=plain and not sighting.unbent)]
+        legible = legible if sighting.blob.score > BS or len(sighting.line.spelling.letters) > 3 else []
         pieces += legible
         weights += [piece.spelling.merit * _weight(sighting) for piece in legible]
         owners += [row] * len(legible)

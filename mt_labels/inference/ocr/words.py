@@ -13,11 +13,11 @@ from .ink import inkiness
 from .lines import Line
 from .recogniser import Spelling
 
-MX, MY, PX, PY = 0.08, 0.08, 1.0, 1.5
+MX, MY, PX, PY = 0.08, 0.04, 1.0, 1.5
 KEEP = 0.4
 FEAT = None
-W = None
-GAP = 99
+W = np.array([.6,.46,4.8,.84,0])
+GAP = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Piece:
