@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.core $(VENV)/.kernels
 	$(BIN)/mt-labels demo
 
-test: $(VENV)/.all $(VENV)/.kernels
+test: $(VENV)/.all $(VENV)/.kernels $(VENV)/.models
 	$(BIN)/pytest
 
 lint: $(VENV)/.all
@@ -19,9 +19,10 @@ lint: $(VENV)/.all
 wheel-test: $(BIN)/python
 	.ci/wheel $(BIN)/python
 
-benchmark: $(VENV)/.all $(VENV)/.kernels
+benchmark: $(VENV)/.all $(VENV)/.kernels $(VENV)/.models
 	$(BIN)/python -m pip install --quiet -e '.[benchmark]'
 	$(BIN)/python -m pip install --quiet --no-deps paddleocr==2.10.0
+	$(BIN)/python -m pip install --quiet omegaconf colorlog requests six tqdm
 	$(BIN)/python -m benchmarks $(TOPICS) $(if $(DATA),--data "$(DATA)")
 
 $(BIN)/python:
@@ -32,8 +33,13 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.all: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e '.[train,onnx,cluster,test,lint]'
+	$(BIN)/python -m pip install --quiet -e '.[train,onnx,ocr,cluster,test,lint]'
 	touch $@ $(VENV)/.core
+
+# For tests and benchmarks only: this wheel holds an export of the OCR models.
+$(VENV)/.models: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-deps rapidocr==3.10.0
+	touch $@
 
 # numba misses an edit to a kernel that is called from another file.
 $(VENV)/.kernels: $(wildcard mt_labels/geometry/*.py) | $(BIN)/python

@@ -11,7 +11,7 @@ from mt_labels.runtime.memory import keep_freed_memory
 from .harness import Row
 
 TOPICS = ("targets", "formats", "caches", "scoring", "scenes", "training")
-SLOW_TOPICS = ("scaling",)
+SLOW_TOPICS = ("scaling", "ocr")
 
 
 def _time(seconds: float | None) -> str:

@@ -1,23 +1,26 @@
 """Smooth lines, fills and tags on photos, in our pixel convention."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 import PIL.Image
-from PIL import ImageDraw, ImageFont
+from PIL import ImageDraw
 
-from mt_labels.arrays import Array, Image, Polygons
+from mt_labels.arrays import Array, Image, Polygons, Size
 from mt_labels.errors import InputError
 from mt_labels.geometry.ragged import pack, unpack
 from mt_labels.limits import MAX_COORDINATE
+
+from .typefaces import setting
 
 Colour = tuple[int, int, int]
 GREEN: Colour = (52, 226, 150)
 GREY: Colour = (165, 172, 186)
 INK: Colour = (15, 18, 26)
 _SHIFT = 4
+_MOST_COVERED = 0.08
+"""So much of a chip may lie on polygons: the corner of a slanted word, but no letters."""
 _SIDES = np.array([(0.15, 1), (0.15, -1), (1, 0.3), (-1, 0.3)]).T
 
 
@@ -69,45 +72,54 @@ def tint(image: Image, cover: Array, colour: Colour, opacity: float) -> None:
 
 
 def tag(image: Image, polygons: Polygons, texts: Sequence[str], colour: Colour, size: int) -> Image:
-    """A copy with each text on a chip by its polygon, where it hides least of the other polygons.
-
-    Chips never cover one another: one that has no room is left out.
-    """
+    """A copy with each text on a chip by its polygon. One that has no room is left out."""
     picture = PIL.Image.fromarray(image)
     pen = ImageDraw.Draw(picture)
-    cost = np.zeros(image.shape[:2], np.float32)
+    for text, (left, top, right, bottom) in chips(image.shape[:2], polygons, texts, size):
+        line, face = setting(text, size)
+        pen.rounded_rectangle((left, top, right, bottom), size // 4, INK)
+        pen.text(((left + right) / 2, (top + bottom) / 2), line, colour, face, anchor="mm")
+    return np.array(picture)
+
+
+def chips(
+    frame: Size, polygons: Polygons, texts: Sequence[str], size: int
+) -> Iterator[tuple[str, tuple[int, int, int, int]]]:
+    """Each text that has room, with a box by its polygon that covers no polygon and no other box."""
+    cost = np.zeros(frame, np.float32)
     for points in _fixed(polygons):
         cv2.fillPoly(cost, [points], 1, cv2.LINE_8, _SHIFT)
-    for points, text in zip(unpack(*pack(polygons)), map(legible, texts), strict=True):
-        if not text or not len(points) or not np.isfinite(points).all():
+    for points, text in zip(unpack(*pack(polygons)), texts, strict=True):
+        if not text.strip() or not len(points) or not np.isfinite(points).all():
             continue
-        if (points.max(0) < 0).any() or (points.min(0) > picture.size).any():
+        if (points.max(0) < 0).any() or (points.min(0) > frame[::-1]).any():
             continue
-        width, height = round(font(size).getlength(text) + 0.7 * size), round(1.3 * size)
+        line, face = setting(text, size)
+        width, height = round(face.getlength(line) + 0.7 * size), round(1.3 * size)
         # On level text the leftmost of the top vertices wins, and so on round the word.
         top, bottom, left, right = points[(points @ _SIDES).argmin(0)]
         steps = [(0, -height - 3), (0, 3), (-width - 3, 0), (3, 0)]
         corners = np.add([top, bottom, left, right], steps)
-        places = np.minimum(corners, np.subtract(picture.size, (width, height))).clip(0).astype(int)
+        places = np.minimum(corners, np.subtract(frame[::-1], (width, height))).clip(0).astype(int)
         costs = [cost[y : y + height, x : x + width].mean() for x, y in places]
-        if np.isfinite(min(costs)):
-            x, y = places[np.argmin(np.round(costs, 1))]
+        if min(costs) <= _MOST_COVERED:
+            x, y = places[np.argmin(np.round(costs, 2))].tolist()
             cost[y : y + height, x : x + width] = np.inf
-            pen.rounded_rectangle((x, y, x + width, y + height), size // 4, INK)
-            pen.text((x + width / 2, y + height / 2), text, colour, font(size), anchor="mm")
+            yield text, (x, y, x + width, y + height)
+
+
+def inscribe(image: Image, polygons: Polygons, texts: Sequence[str], colour: Colour) -> Image:
+    """A copy with each text written level in the middle of its polygon, as large as fits."""
+    picture = PIL.Image.fromarray(image)
+    pen = ImageDraw.Draw(picture)
+    for points, text in zip(unpack(*pack(polygons)), texts, strict=True):
+        if text.strip() and len(points) and (np.abs(points) <= MAX_COORDINATE).all():
+            middle, sides, _ = cv2.minAreaRect(points.astype(np.float32))
+            line, face = setting(text, 32, most=200)
+            fits = min(0.85 * min(sides), 32 * max(sides) / max(face.getlength(line), 1))
+            face = setting(text, int(np.clip(fits, 6, 40)), most=200)[1]
+            pen.text(middle, line, colour, face, anchor="mm")
     return np.array(picture)
-
-
-def legible(text: str) -> str:
-    """One short line in the letters that the bundled font has."""
-    line = " ".join(text.split())
-    plain = "".join(c if " " <= c <= "~" else "?" for c in line[:40])
-    return plain + "..." * (len(line) > 40)
-
-
-@cache
-def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
 
 
 def _fixed(polygons: Polygons) -> list[Array]:

@@ -9,7 +9,8 @@ from PIL import ImageDraw
 
 from mt_labels.arrays import Image
 
-from .draw import INK, Colour, font, legible
+from .draw import INK, Colour
+from .typefaces import setting
 
 WHITE: Colour = (240, 243, 248)
 MUTED: Colour = (150, 160, 178)
@@ -43,11 +44,11 @@ def arrange(title: str, facts: str, panels: Sequence[Panel]) -> Image:
     def write(
         x: float, y: float, text: str, size: int, colour: Colour, anchor: str = "ls"
     ) -> float:
-        face = font(round(size * unit))
+        text, face = setting(text, round(size * unit), most=200)
         pen.text((x, y), text, colour, face, anchor=anchor)
         return float(face.getlength(text))
 
-    end = gap + write(gap, head - gap * 0.8, legible(title), 30, WHITE)
+    end = gap + write(gap, head - gap * 0.8, title[:40] + "..." * (len(title) > 40), 30, WHITE)
     write(end + gap, head - gap * 0.8, facts, 19, MUTED)
     pen.line((gap, head - 2, page.width - gap, head - 2), (44, 51, 66), round(unit))
     corners = PIL.Image.new("L", (width, height))

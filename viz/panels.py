@@ -14,7 +14,7 @@ from mt_labels.outcome import FIRST_IGNORED, Outcome
 from mt_labels.sample import Characters
 from mt_labels.targets import Targets
 
-from .draw import GREEN, GREY, INK, Colour, shade, stroke, tag, tint
+from .draw import GREEN, GREY, INK, Colour, chips, inscribe, shade, stroke, tag, tint
 from .layout import WHITE, Panel
 
 AMBER: Colour = (255, 196, 61)
@@ -69,16 +69,29 @@ class View:
     def tagged(
         self, image: Image, polygons: Sequence[Floats], texts: Sequence[str], colour: Colour
     ) -> Image:
-        if sum(map(bool, texts)) > _MOST_TAGS:
+        if not self.has_room(polygons, texts):
             return image
-        return tag(image, self.place(polygons), texts, colour, 14 if self.line > 1 else 12)
+        return tag(image, self.place(polygons), texts, colour, self.tag_size)
+
+    @property
+    def tag_size(self) -> int:
+        return 14 if self.line > 1 else 12
+
+    def has_room(self, polygons: Sequence[Floats], texts: Sequence[str]) -> bool:
+        """Whether most tags fit between the polygons. On a receipt or a page they do not."""
+        wanted = sum(bool(text.strip()) for text in texts)
+        placed = chips(self.photo.shape[:2], self.place(polygons), texts, self.tag_size)
+        return wanted <= _MOST_TAGS and sum(1 for _ in placed) >= 0.8 * wanted - 2
 
 
 def _rows(polygons: Sequence[Floats], wanted: Array) -> list[Floats]:
     return [polygons[row] for row in np.flatnonzero(wanted).tolist()]
 
 
-def labels_panel(view: View, words: Sequence[Floats], texts: Sequence[str], t: Targets) -> Panel:
+def labels_panels(
+    view: View, words: Sequence[Floats], texts: Sequence[str], t: Targets, by_model: int
+) -> list[Panel]:
+    """The outlines, with their texts on tags, or else in a panel of their own."""
     image, legend = view.photo.copy(), []
     for name, colour, rows in (
         ("used", GREEN, t.outcomes == Outcome.USED),
@@ -91,7 +104,16 @@ def labels_panel(view: View, words: Sequence[Floats], texts: Sequence[str], t: T
             legend.append((f"{rows.sum():,} {name}", colour))
     shown = ["" if o == Outcome.MARKED else text for text, o in zip(texts, t.outcomes, strict=True)]
     caption = "Polygons and transcriptions" if len(words) else "No text: a negative example"
-    return Panel("Labels", caption, view.tagged(image, words, shown, WHITE), legend)
+    if by_model:
+        caption = f"{by_model:,} of {len(words):,} are model-labelled: check them"
+    title = "A model's labels" if by_model == len(words) > 0 else "Labels"
+    panels = [Panel(title, caption, view.tagged(image, words, shown, WHITE), legend)]
+    if not view.has_room(words, shown):
+        page = np.full_like(image, (28, 33, 45))
+        view.outline(page, words, (58, 67, 86))
+        page = inscribe(page, view.place(words), shown, WHITE)
+        panels.append(Panel("Texts", "Each transcription in its place", page))
+    return panels
 
 
 def characters_panel(

@@ -29,6 +29,7 @@ def sheet_of_photo(
     labels: Source | None = None,
     *,
     detect: Callable[[Image], Detections] | None = None,
+    label: Callable[[str, Image], Sample] | None = None,
     short_side: int | None = None,
     mu: float | None = None,
     stride: int | None = None,
@@ -37,7 +38,8 @@ def sheet_of_photo(
     """The sheet of a photo, with its labels from any source, or else from the files around it.
 
     With ``labels``, the photo's name there is enough, and the source gives the settings' defaults.
-    With ``detect``, a photo needs no labels. ``reading`` is as in `read_dataset`.
+    With ``detect``, a photo needs no labels. Nor does it with ``label``, which then makes them from
+    its name and its upright pixels. ``reading`` is as in `read_dataset`.
     """
     if photo.is_dir():
         raise InputError(f"{photo} is a folder. Name one photo, or give NAME --labels SOURCE")
@@ -48,11 +50,10 @@ def sheet_of_photo(
         except InputError as error:
             if isinstance(error, LabelError):
                 raise
-            if detect is None:
-                remedy = "Name them with --labels or --cache, or show detections with --model"
-                raise InputError(f"{error}. {remedy}") from None
             pixels = read_image(photo, upright=True)
-            return draw_detections(pixels, photo.stem, detect(pixels))
+            if detect is not None:
+                return draw_detections(pixels, photo.stem, detect(pixels))
+            labels = Dataset([replace(_made(label, photo, pixels, error), image_path=photo)])
     data = read_leniently(_narrowed(labels, photo, reading), reading)
     sample = _choose(photo, data)
     file: File = photo if photo.is_file() else sample.image_path or photo
@@ -63,6 +64,18 @@ def sheet_of_photo(
     settings = settings_for(data, short_side=short_side, mu=mu, stride=stride)
     found = detect(resize(pixels, size)) if detect else None
     return draw_sheet(pixels, replace(sample, size=size), detections=found, **vars(settings))
+
+
+def _made(
+    label: Callable[[str, Image], Sample] | None, photo: Path, pixels: Image, missing: InputError
+) -> Sample:
+    remedy = f"{missing}. Name them with --labels or --cache, or show detections with --model"
+    if label is None:
+        raise InputError(f"{remedy}. With the 'ocr' extra, a pretrained model would make them")
+    try:
+        return label(photo.stem, pixels)
+    except InputError as error:
+        raise InputError(f"{remedy}.\nNor can the pretrained model make them: {error}") from None
 
 
 def _labels_around(photo: Path, encoding: str) -> Dataset:

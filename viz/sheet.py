@@ -92,7 +92,8 @@ def draw_sheet(
 
     view = _view(photo, size, used)
     text_mask, *masks = panels.mask_panels(view, words, targets)
-    first = [panels.labels_panel(view, words, sample.texts, targets)]
+    by_model = int(sample.model_labelled.sum())
+    first = panels.labels_panels(view, words, sample.texts, targets, by_model)
     last = [panels.reconstruction_panel(view, used, found, ious)]
     characters = sample.characters
     if characters:
@@ -111,6 +112,7 @@ def draw_sheet(
         "mu": mu,
         "stride": stride,
         "instances": count_outcomes(targets.outcomes),
+        "model_labelled": by_model,
         "split_center_masks": int((targets.pieces > 1).sum()),
         "characters": len(characters or ()),
         "mined_characters": int(characters.mined.sum()) if characters else 0,

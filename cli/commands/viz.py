@@ -1,9 +1,12 @@
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from .. import console
+from ..ocr_options import Ocr
 from ..options import Json, Mu, ShortSide, Stride, reads_labels
 
 
@@ -22,6 +25,7 @@ def viz(
     out: Annotated[
         Path | None, Option(help="A .png or .jpg. Default: NAME_sheet.png in this folder.")
     ] = None,
+    ocr: Ocr = None,
     short_side: ShortSide = None,
     mu: Mu = None,
     stride: Stride = None,
@@ -38,10 +42,12 @@ def viz(
         from mt_labels.trainer import load_detector
 
         detect = load_detector(model, short_side=short_side).detect
+    has_extra = all(map(find_spec, ("onnxruntime", "huggingface_hub")))
     sheet = sheet_of_photo(
         image,
         labels or None,
         detect=detect,
+        label=partial(_label, ocr) if ocr or has_extra else None,
         short_side=short_side,
         mu=mu,
         stride=stride,
@@ -56,7 +62,7 @@ def viz(
         for fate, reasons in report.get("instances", {}).items()
         for reason, count in reasons.items()
     ]
-    counts = ("split_center_masks", "characters", "mined_characters")
+    counts = ("model_labelled", "split_center_masks", "characters", "mined_characters")
     rows += [(key.replace("_", " "), report[key]) for key in counts if report.get(key)]
     if report.get("mean_iou") is not None:
         rows.append(("mean IoU of the reconstruction", f"{report['mean_iou']:.3f}"))
@@ -65,3 +71,12 @@ def viz(
     if rows:
         console.say_table(rows)
     console.say(f"Wrote {out}")
+
+
+def _label(folder: Path | None, name: str, image: Any) -> Any:
+    from mt_labels.inference.ocr import load_ocr
+    from mt_labels.label import model_labels
+
+    sample = model_labels(name, image, load_ocr(folder))
+    console.remark("The photo has no labels, so these are a model's. To keep them, run label.")
+    return sample

@@ -112,7 +112,7 @@ def test_a_model_does_not_start_on_a_run_that_would_fail(scenes):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (MINE[:2] + MINE[4:], "either --model"),
+        ((*MINE, "--model", "run"), "only one of"),
         ((*MINE[:5], "scenes"), "another --out"),
         ((*MINE, "--alphabet", "aba"), "once"),
         ((*MINE, "--min-share", 80), "under 1"),

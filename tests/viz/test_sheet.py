@@ -13,6 +13,8 @@ from mt_labels.synth import make_scene
 from mt_labels.viz import draw_polygons, panels, sheet
 from mt_labels.viz.photo_sheet import sheet_of_photo
 from mt_labels.viz.sheet import draw_sheet
+from mt_labels.viz.typefaces import setting
+from ocr_kit import models, page, save
 
 
 def rect(x0, y0, x1, y1):
@@ -128,7 +130,7 @@ def test_without_labels_viz_says_where_it_looked_unless_there_is_a_model(cli, ph
     Path("set/gt_sign.txt").unlink()
     sheet_of_photo(photo, detect=detect)
     assert list(drawn) == ["Photo", "Detections"]
-    error = cli("viz", photo).err
+    error = cli("viz", photo, "--ocr", "nowhere").err
     assert all(
         part in error for part in (str(photo.parent.resolve()), "--labels", "--cache", "--model")
     )
@@ -162,3 +164,27 @@ def test_the_demo_runs_twice_and_its_advice_works(cli):
     advice = [line.split()[1:] for line in cli("demo").out.splitlines() if "  mt-labels " in line]
     ready = [words for words in advice if "YOUR_LABELS" not in words]
     assert [cli(*words).code for words in ready] == [0, 0] and Path(report["sheet"]).is_file()
+
+
+def test_a_photo_with_no_labels_gets_a_models(cli, drawn):
+    save("alone/sign.png", page([(20, 20, "Fresh bread")])[0])
+    result = cli("viz", "alone/sign.png", "--ocr", models(), "--json")
+    assert result.json["model_labelled"] == 2 and "a model's" in result.err
+    assert "A model's labels" in drawn
+
+
+def test_tags_keep_off_a_receipt_whose_texts_get_a_panel(drawn):
+    lines = [rect(4, y, 196, y + 16) for y in range(4, 380, 19)]
+    texts = ["TOTAL 12.50"] * len(lines)
+    plain, tagged = (draw_polygons(black(400, 200), lines, labels=t) for t in ((), texts))
+    assert np.array_equal(plain[:380], tagged[:380])
+    draw_sheet(black(400, 200), mt.Sample("receipt", lines, texts))
+    assert (drawn["Texts"].image > 200).all(2).sum() > 1000
+
+
+def test_tags_show_any_script_that_a_font_has():
+    if setting("Ж", 14)[0] == "?":
+        pytest.skip("no font with Cyrillic is installed")
+    assert setting("Жук\n\U0010fffd\x1b", 14)[0] == "Жук ??"
+    one, other = (draw_polygons(black(60, 99), [rect(9, 30, 80, 50)], labels=[t]) for t in "ЖЯ")
+    assert not np.array_equal(one, other)
