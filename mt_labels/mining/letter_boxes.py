@@ -11,7 +11,7 @@ from mt_labels.inference.ocr.ink import inkiness
 from mt_labels.inference.ocr.spelled import ACROSS, Spelled
 from mt_labels.runtime.jit import kernel
 
-_HEIGHT = 64
+_HEIGHT = 56
 _INK = 0.58
 """A little over half-way, since blur makes strokes look wider than they are."""
 _THROUGH_INK, _ODD_WIDTH, _GAP_WITHIN, _INK_LEFT_OVER = 12.0, 3.0, 10.0, 18.0
@@ -23,7 +23,7 @@ _SLACK = 0.6
 def letter_boxes(image: Image, word: Spelled) -> list[Floats]:
     """Four corners in the photo for each letter, clockwise from its top left."""
     band, count = word.band, len(word.letters)
-    width = int(np.clip(_HEIGHT * band.aspect, 16 * count, 48 * count + 32))
+    width = int(np.clip(_HEIGHT * band.aspect, 16 * count, 32 * count + 32))
     shade = inkiness(band.strip(image, (_HEIGHT, width)))
     rim = _HEIGHT * ACROSS / (1 + 2 * ACROSS)
     ends = width * (1 - word.ribbon.length / band.length) / 2

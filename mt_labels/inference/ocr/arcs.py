@@ -10,9 +10,9 @@ from mt_labels.arrays import Array, Floats, Image
 from mt_labels.geometry.rectangles import turned_rectangles
 from mt_labels.geometry.ribbon import Ribbon
 
-GAIN = 1.1
-PIX = 9000
-OUT, IN, EXT = 0.9, 0.3, 0.5
+_GAIN = 1.1
+"""Edges must agree so much better with an arc than with a straight line."""
+_PIXELS = 9000
 _RADII = np.array([0.08, 0.16, 0.24, 0.32, 0.4, 0.5, 0.62, 0.78, 1, 1.3, 1.7, 2.4, 50])
 _RADII = np.concatenate([_RADII, [0], -_RADII])[:, None]
 _CENTRES = (1j * _RADII + np.linspace(-0.3, 0.3, 7) * np.maximum(abs(_RADII), 0.5)).ravel()
@@ -32,8 +32,10 @@ def arc_around(image: Image, line: Ribbon, contour: Floats) -> Ribbon | None:
     start, sweep = angles[(gaps.argmax() + 1) % len(angles)], 2 * np.pi - gaps.max()
     reach = np.quantile(radii, 0.85)
     height = min(line.height, reach)
-    outer, inner = reach + OUT * height, max(radii.min() - IN * height, 0.35 * reach)
-    more = min(EXT * sweep + 1.5 * height / reach, 1.3)
+    # The letters lie on the blob's outer edge, and run on beyond its ends.
+    outer, inner = reach + 0.9 * height, max(radii.min() - 0.3 * height, 0.35 * reach)
+    more = min(0.5 * sweep + 1.5 * height / reach, 1.3)
+    # A blob around the centre stands for a whole ring, as on a seal.
     if cv2.pointPolygonTest(contour.astype(np.float32), (centre.real, centre.imag), False) > 0:
         start, sweep, more = np.pi / 2 + 0.6, 2 * np.pi, 0.8
     rays = np.exp(1j * np.linspace(start - more, start + sweep + more, 64))
@@ -45,7 +47,7 @@ def arc_around(image: Image, line: Ribbon, contour: Floats) -> Ribbon | None:
 def _centre(image: Image, box: Ribbon) -> complex | None:
     """Strokes and borders run along their circle or square to it, so edges vote for a centre."""
     around = box.padded(0.1, 0.1)
-    rows = max(round(np.sqrt(PIX / around.aspect)), 16)
+    rows = max(round(np.sqrt(_PIXELS / around.aspect)), 16)
     columns = round(rows * around.aspect)
     patch = cv2.GaussianBlur(around.strip(image, (rows, columns)), (0, 0), 0.8).astype(np.float32)
     slopes = cv2.Scharr(patch, -1, 1, 0) + 1j * cv2.Scharr(patch, -1, 0, 1)
@@ -59,7 +61,7 @@ def _centre(image: Image, box: Ribbon) -> complex | None:
     agreement = ((spokes * spokes) @ votes.conj().astype(np.complex64)).real
     straight = abs(_CENTRES.imag) > 2
     best = _CENTRES[agreement.argmax()]
-    if agreement.max() <= GAIN * max(agreement[straight].max(), 0):
+    if agreement.max() <= _GAIN * max(agreement[straight].max(), 0):
         return None
     return complex(around.at(0.5 + best.real, 0.5 + best.imag * around.aspect) @ (1, 1j))
 

@@ -10,9 +10,10 @@ from mt_labels.geometry.rectangles import turned_rectangles
 from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.geometry.ribbon_fit import fit_ribbon
 
-THRESH = 0.3
-LEAST = 0.35
-UNCLIP = 1.4
+_THRESHOLD = 0.25
+_LEAST_SCORE = 0.35
+_UNCLIP = 1.6
+"""DB grows a core by this times its area over its perimeter."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +33,14 @@ class Blob:
 
 
 def blobs_in(probability: Array) -> list[Blob]:
-    marked = (probability > THRESH).view(np.uint8)
+    marked = (probability > _THRESHOLD).view(np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(marked, connectivity=4)
     blobs = []
     for label, (x, y, width, height, area) in enumerate(stats.tolist()):
         if label and area >= 6 and min(width, height) >= 2:
             place = np.s_[y : y + height, x : x + width]
             mask = labels[place] == label
-            if (score := float(probability[place][mask].mean())) >= LEAST:
+            if (score := float(probability[place][mask].mean())) >= _LEAST_SCORE:
                 blobs.append(_blob(mask.view(np.uint8), (x + 0.5, y + 0.5), score))
     return blobs
 
@@ -55,7 +56,7 @@ def _blob(mask: Array, corner: tuple[float, float], score: float) -> Blob:
         core = Ribbon.of_box(*ring.min(0), *ring.max(0))
     elif fill < 0.8 and (1 - fill) * core.height > 2 and len(smooth := cv2.approxPolyDP(contour, 1.0, True)) > 4:
         core = fit_ribbon(smooth[:, 0] + corner, core)
-    # PaddleOCR's rule, and the half pixel by which OpenCV's contour lies inside the blob.
-    grow = UNCLIP * core.length / (core.length + core.height) / 2 + 0.5 / core.height
+    # The second term is the half pixel by which OpenCV's contour lies inside the blob.
+    grow = _UNCLIP * core.length / (core.length + core.height) / 2 + 0.5 / core.height
     line = core.padded(grow, grow)
     return Blob(line, ring, score, fill, line.height)

@@ -12,68 +12,90 @@ from .recogniser import Spelling
 from .search import Sighting
 from .words import Piece, pieces_of
 
-MIN, ONE, LOW = 0.9, 0.95, 0.0
+_WORD, _LONE_LETTER, _ON_A_PAGE = 0.9, 0.95, 0.75
+"""The least score of what counts as read. The recogniser is overconfident."""
+_SEEN = 0.5
+"""The detector's score for a line that is text, though it cannot be read."""
 _UNBENT = 1.15
 """An unbent reading beats an equal one, whose outline is a box around the whole arc."""
 _RIVALS = 0.4
 """Two outlines that share over this much of the smaller are of one place."""
-REP = 0.2
-PUN = 0.95
-_SEEN = 0.5
-"""The detector's score for a line that is surely text, though it cannot be read."""
+_CLEARLY = 0.2
+
+Shares = dict[int, tuple[float, float]]
+"""For each earlier shape that a shape overlaps, the part of this one and of that one in both."""
 
 
-EASY, CTX, BS = 0.75, 0.93, 0.6
-
-def is_legible(spelling: Spelling, *, plain: bool = False) -> bool:
-    """A stray shape is more often taken for one letter than for a word, unless print is ``plain``."""
-    count = sum(letter.isalnum() for letter in spelling.letters)
-    return spelling.score > (EASY if plain else MIN if count > 1 else ONE if count else PUN) and spelling.scores.min() > LOW
+def is_legible(spelling: Spelling, *, on_a_page: bool = False) -> bool:
+    """In a scene, a stray shape is often taken for one letter, and seldom for a word."""
+    several = sum(letter.isalnum() for letter in spelling.letters) > 1
+    return spelling.score > (_ON_A_PAGE if on_a_page else _WORD if several else _LONE_LETTER)
 
 
 def choose(sightings: Sequence[Sighting], unit: str) -> tuple[list[Piece], list[Ribbon]]:
     """The words or lines that are read, and the bands of text that is seen but not read."""
-    pieces, weights, owners, doubtful = [], [], [], []
-    scores = [each.line.spelling.score for each in sightings]
-    plain = len(scores) >= 15 and np.mean(np.greater(scores, CTX)) > 0.6
-    ranked = sorted(sightings, key=lambda each: -each.line.spelling.merit * _weight(each))
-    for row, sighting in enumerate(ranked):
-        own = pieces_of(sighting.line, unit)
-        legible = [piece for piece in own if is_legible(piece.spelling, plain=plain and not sighting.unbent)]
-        legible = legible if sighting.blob.score > BS or len(sighting.line.spelling.letters) > 3 else []
-        pieces += legible
-        weights += [piece.spelling.merit * _weight(sighting) for piece in legible]
-        owners += [row] * len(legible)
-        if sighting.blob.score >= _SEEN:
-            doubtful += [piece.ribbon for piece in own if piece not in legible]
-            doubtful += _unspelled(sighting.line.ribbon, sighting.line.spelling)
-    shapes = repair_polygons([*(p.ribbon.edge for p in pieces), *(r.edge for r in doubtful)])[0]
+    clear = [each.line.spelling.score > 0.85 for each in sightings]
+    page = len(clear) >= 15 and sum(clear) > 0.7 * len(clear)
+    ranked = sorted(sightings, key=lambda each: -_merit(each.line.spelling, each))
+    read: list[tuple[Piece, Sighting]] = []
+    unread: list[Ribbon] = []
+    for sighting in ranked:
+        line, first = sighting.line, sighting.look == "first"
+        # What only a second look shows must spell something.
+        trusted = len(line.spelling.letters) > 2 or (sighting.blob.score > 0.6 and first)
+        doubtful = list(_unspelled(line.ribbon, line.spelling))
+        for piece in pieces_of(line, unit):
+            if trusted and is_legible(piece.spelling, on_a_page=page and first):
+                read.append((piece, sighting))
+            else:
+                doubtful.append(piece.ribbon)
+        if sighting.blob.score >= _SEEN and (first or line.spelling.merit > 0.5):
+            unread += doubtful
+    shares = _shares([*(piece.ribbon for piece, _ in read), *unread])
+    kept = _best_readings(read, shares)
+    pieces, regions = [read[row][0] for row in sorted(kept)], []
+    for row, ribbon in enumerate(unread, len(read)):
+        # A box around an arc holds little but the words that were then read on it.
+        pairs = [pair for other, pair in shares[row].items() if other in kept]
+        if sum(own * (2.5 if theirs > 0.6 else 1) for own, theirs in pairs) < _RIVALS:
+            kept.add(row)
+            regions.append(ribbon)
+    return pieces, regions
+
+
+def _merit(spelling: Spelling, sighting: Sighting) -> float:
+    return spelling.merit * (_UNBENT if sighting.look == "unbent" else 1)
+
+
+def _shares(ribbons: Sequence[Ribbon]) -> list[Shares]:
+    shapes = repair_polygons([ribbon.edge for ribbon in ribbons])[0]
     pairs = overlaps(shapes, shapes)
-    earlier: list[list[tuple[int, float, float]]] = [[] for _ in shapes]
-    for a, b, *shares in zip(pairs.first, pairs.second, pairs.first_share, pairs.second_share, strict=True):
-        earlier[a] += [(b, *shares)] * int(b < a)
+    found: list[Shares] = [{} for _ in shapes]
+    columns = pairs.first, pairs.second, pairs.first_share, pairs.second_share
+    for row, other, own, theirs in zip(*(column.tolist() for column in columns), strict=True):
+        if other < row:
+            found[row][other] = own, theirs
+    return found
+
+
+def _best_readings(read: Sequence[tuple[Piece, Sighting]], shares: Sequence[Shares]) -> set[int]:
+    """The best lines come first. A word of a worse one gets a place that is free, or that it earns."""
+    merits = [_merit(piece.spelling, sighting) for piece, sighting in read]
     kept: set[int] = set()
-    for row in range(len(pieces)):
-        rivals = [b for b, *shares in earlier[row] if b in kept and owners[b] != owners[row] and max(shares) > _RIVALS]
-        if not rivals or weights[row] > sum(weights[rival] for rival in rivals) + REP:
-            kept = kept.difference(rivals) | {row} if rivals else kept
+    for row, (_, sighting) in enumerate(read):
+        near = (other for other, pair in shares[row].items() if max(pair) > _RIVALS)
+        rivals = [other for other in near if other in kept and read[other][1] is not sighting]
+        if not rivals or merits[row] > sum(merits[rival] for rival in rivals) + _CLEARLY:
+            kept.difference_update(rivals)
             kept.add(row)
-    for row in range(len(pieces), len(shapes)):
-        if sum(share for b, share, _ in earlier[row] if b in kept) < _RIVALS:
-            kept.add(row)
-    rows = sorted(kept)
-    return [pieces[r] for r in rows if r < len(pieces)], [doubtful[r - len(pieces)] for r in rows if r >= len(pieces)]
-
-
-def _weight(sighting: Sighting) -> float:
-    return _UNBENT if sighting.unbent else 1
+    return kept
 
 
 def _unspelled(ribbon: Ribbon, spelling: Spelling) -> Iterator[Ribbon]:
-    """Long stretches with no letter, as where a line goes on in a script that it does not know."""
+    """Long ends with no letter, as where a line goes on in a script that the model lacks."""
     if not spelling.letters:
         yield ribbon
         return
     em = 1 / ribbon.aspect
-    starts, stops = np.append(0, spelling.places + em / 2), np.append(spelling.places - em / 2, 1)
-    yield from (ribbon.cut(a, b) for a, b in zip(starts, stops, strict=True) if b - a > 2 * em)
+    ends = (0, spelling.places[0] - em / 2), (spelling.places[-1] + em / 2, 1)
+    yield from (ribbon.cut(start, stop) for start, stop in ends if stop - start > 1.5 * em)

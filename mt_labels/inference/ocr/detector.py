@@ -22,14 +22,14 @@ _MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255
 _CELL = 32
 _TILE, _MARGIN = 1280, 96
-AREA = 300_000
-COARSE = 60_000
-LOOK = 40_000
-SMALL = 16
-WANT = 20
-MAXS = 1.5
-FAINT = 0.05
-ZPAD = 16
+_WHOLE, _COARSE, _WINDOW = 300_000, 60_000, 40_000
+"""The pixels in which it sees a usual photo, the same for its largest text, and one window."""
+SMALL, _AMPLE = 16, 20
+"""Lines that are lower than the first, in the detector's pixels, are enlarged to the second."""
+_MOST_ENLARGED = 1.5
+_FAINT = 0.008
+"""Text that is too small to be marked still lifts the map over this."""
+_ROOM = 16
 
 
 class LineDetector:
@@ -38,25 +38,26 @@ class LineDetector:
         if self._network.probe(_CELL, 2 * _CELL).shape != (1, 1, _CELL, 2 * _CELL):
             raise self._network.foreign()
 
-    def survey(self, image: Image) -> list[list[Blob]]:
-        """The lines at each of a few scales, the finest first. Most are found at several."""
+    def survey(self, image: Image) -> tuple[list[Blob], list[Blob], list[Blob]]:
+        """The lines at each of three scales, the finest first. Most are found at several."""
         height, width = image.shape[:2]
         whole, area = Ribbon.of_box(0, 0, width, height), height * width
-        scale = np.sqrt(np.clip(area / 12, AREA, 10 * AREA) / area)
-        scale = min(max(scale, 320 / min(height, width)), max(1, min(np.sqrt(AREA / 3 / area), 2)))
+        # A big scan and a long receipt get more pixels, and only a tiny photo is enlarged.
+        scale = max(np.sqrt(np.clip(area / 12, _WHOLE, 10 * _WHOLE) / area), 320 / min(height, width))
+        scale = min(scale, np.clip(np.sqrt(_WHOLE / 3 / area), 1, 2))
         probability = self.probability(resize(image, _size(whole, scale)))
         blobs = blobs_in(probability)
-        levels = [list(self._zoomed(image, probability, blobs, scale))]
-        levels.append([_placed(blob, whole, probability.shape) for blob in blobs])
-        if COARSE:
-            # A margin shows where letters end that fill the picture.
-            around = whole.padded(*[0.06 * min(whole.aspect, 1)] * 2)
-            levels.append(self.look(image, around, COARSE))
-        return levels
+        # A margin shows where letters end that fill the picture.
+        margin = 0.06 * min(whole.aspect, 1)
+        return (
+            list(self._zoomed(image, probability, blobs, scale)),
+            [_placed(blob, whole, probability.shape) for blob in blobs],
+            self.look(image, whole.padded(margin, margin), _COARSE),
+        )
 
-    def look(self, image: Image, window: Ribbon, pixels: float = 0) -> list[Blob]:
+    def look(self, image: Image, window: Ribbon, pixels: int = _WINDOW) -> list[Blob]:
         """The lines in a band of the photo, seen level and in about so many pixels."""
-        size = _size(window, min(np.sqrt((pixels or LOOK) / window.length / window.height), 3))
+        size = _size(window, min(np.sqrt(pixels / window.length / window.height), 3))
         blobs = blobs_in(self.probability(window.strip(image, size)))
         return [_placed(blob, window, size) for blob in blobs]
 
@@ -73,12 +74,12 @@ class LineDetector:
         self, image: Image, probability: Array, blobs: list[Blob], scale: float
     ) -> Iterator[Blob]:
         """The lines in those parts of the photo where text was too small or too faint."""
-        wanted = (probability > FAINT).view(np.uint8)
+        wanted = (probability > _FAINT).view(np.uint8)
         for blob in blobs:
             if blob.pixels >= SMALL:
                 cv2.fillPoly(wanted, [blob.ribbon.outline().round().astype(np.int32)], 0)
         small = [blob.pixels for blob in blobs if blob.pixels < SMALL] or [SMALL / 1.5]
-        closer = min(scale * min(WANT / np.median(small), 3), MAXS)
+        closer = min(scale * min(_AMPLE / np.median(small), 3), _MOST_ENLARGED)
         if closer < 1.25 * scale:
             return
         limit = np.array(image.shape[1::-1] * 2)
@@ -86,7 +87,7 @@ class LineDetector:
             left, top, right, bottom = edges = box.round().astype(int)
             window = Ribbon.of_box(*edges)
             # Beyond the photo's own pixels, only a small part is worth its time.
-            size = _size(window, min(closer, max(np.sqrt(AREA / window.length / window.height), 1)))
+            size = _size(window, min(closer, max(np.sqrt(_WHOLE / window.length / window.height), 1)))
             inner = np.append(edges[:2] > 0, edges[2:] < limit[2:])
             for blob in blobs_in(self.probability(resize(image[top:bottom, left:right], size))):
                 room = np.append(blob.contour.min(0), size[::-1] - blob.contour.max(0))
@@ -108,7 +109,7 @@ def _tiles(length: int) -> list[tuple[slice, slice]]:
 
 def _boxes_around(marks: Array) -> Array:
     """(N, 4) left, top, right and bottom of boxes that hold the marks with room, and lie apart."""
-    cover = cv2.dilate(marks, np.ones((2 * ZPAD + 1, 3 * ZPAD + 1), np.uint8))
+    cover = cv2.dilate(marks, np.ones((2 * _ROOM + 1, 3 * _ROOM + 1), np.uint8))
     while True:
         stats = cv2.connectedComponentsWithStats(cover)[2][1:]
         if (stats[:, 4] == stats[:, 2] * stats[:, 3]).all():

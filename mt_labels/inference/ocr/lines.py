@@ -1,20 +1,19 @@
 """Reading lines whichever way up they are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from mt_labels.arrays import Image
 from mt_labels.geometry.ribbon import Ribbon
 
 from .recogniser import HEIGHT, Recogniser, Spelling, width_for
 
-_SQUEEZE = 0.75
-"""The recogniser's time goes with a strip's width, and it reads narrowed letters as well."""
-_CROWDED = 15
-"""Columns for each letter, under which it starts to lose some."""
-_UNREAD, _SURE = 0.7, 0.97
+_SQUEEZE = 0.8
+"""The recogniser's time goes with a strip's width, and it reads narrowed letters nearly as well."""
 _STEEP = 50
-_CLEARLY = 0.3
+_CLEARLY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,49 +32,52 @@ def read_ribbons(
     return list(map(Line, ribbons, strips, recogniser.read(strips)))
 
 
-def read_either_way(recogniser: Recogniser, image: Image, ribbons: Sequence[Ribbon]) -> list[Line]:
+def read_either_way(
+    recogniser: Recogniser, image: Image, ribbons: Sequence[Ribbon], *, wary: bool
+) -> list[Line]:
     """Each ribbon, read in the direction in which it reads better.
 
-    The recogniser half reads text that is upside down, so a fair score proves nothing. A few such
-    lines are therefore tried both ways, and if one gains, so are all that run as it did.
+    Steep lines are read both ways, and of the others only the most doubtful. If that one gains, so
+    are all the rest. ``wary`` doubts even a fair score, since text that is upside down gets those.
     """
     ways = [ribbon if -80 < ribbon.angle <= 100 else ribbon.reversed() for ribbon in ribbons]
     lines = read_ribbons(recogniser, image, ways, _SQUEEZE)
 
-    def turn(rows: Sequence[int]) -> list[int]:
+    def turn(rows: Sequence[int], gain: float) -> bool:
         turned = read_ribbons(recogniser, image, [ways[row].reversed() for row in rows], _SQUEEZE)
-        gained = []
         for row, line in zip(rows, turned, strict=True):
-            if line.spelling.merit > lines[row].spelling.merit + _CLEARLY:
-                gained += [row] * (line.spelling.score > 0.9)
+            if line.spelling.merit > lines[row].spelling.merit + gain:
                 lines[row] = line
-        return gained
+        return any(lines[row] in turned and lines[row].spelling.score > 0.9 for row in rows)
 
     long = [row for row, way in enumerate(ways) if way.aspect > 1.3]
-    unsure = [row for row in long if lines[row].spelling.score < _SURE]
-    unsure.sort(key=lambda row: lines[row].spelling.score - 0.02 * min(ways[row].aspect, 6))
-    tried = [row for row in long if abs(ways[row].angle) > _STEEP]
-    tried += [row for row in unsure if row not in tried][:PROBES]
-    if angles := [ways[row].angle for row in turn(tried) if abs(ways[row].angle) <= _STEEP]:
-        alike = (row for row in long if min(abs(ways[row].angle - a) for a in angles) < _STEEP)
-        rest = [row for row in alike if row not in tried]
-        turned = read_ribbons(recogniser, image, [ways[row].reversed() for row in rest], _SQUEEZE)
-        for row, line in zip(rest, turned, strict=True):
-            if line.spelling.merit > lines[row].spelling.merit - 0.05:
-                lines[row] = line
-    return _with_room(recogniser, image, lines)
-
-PROBES = 1
-ROOM = 0.9
-
-def _with_room(recogniser: Recogniser, image: Image, lines: list[Line]) -> list[Line]:
-    """The lines, with those read again wider whose narrow letters left it in doubt."""
-    for row, line in enumerate(lines):
-        letters = len(line.spelling.letters)
-        if letters > 2 and line.spelling.score > _UNREAD and line.spelling.scores.min() < ROOM:
-            pitch = line.spelling.pitch * line.strip.shape[1]
-            if pitch < _CROWDED:
-                squeeze = _SQUEEZE * min(1.3 * _CROWDED / pitch, 2)
-                [wider] = read_ribbons(recogniser, image, [line.ribbon], squeeze)
-                lines[row] = max(line, wider, key=lambda each: each.spelling.merit)
+    steep = [row for row in long if abs(ways[row].angle) > _STEEP]
+    level = [row for row in long if abs(ways[row].angle) <= _STEEP]
+    turn(steep, 0)
+    if level:
+        probe = min(level, key=lambda row: _trust(lines[row]))
+        if lines[probe].spelling.score < (0.99 if wary else 0.8) and turn([probe], _CLEARLY):
+            turn([row for row in level if row != probe], -0.02)
     return lines
+
+
+def _trust(line: Line) -> float:
+    """Least for a long line that is half read, which tells most about the way up."""
+    return max(line.spelling.score, 0.7) - 0.03 * min(len(line.spelling.letters), 8)
+
+
+def proofread(recogniser: Recogniser, image: Image, ribbon: Ribbon, first: Spelling) -> Spelling:
+    """A whole line with a doubtful letter, read again from its fitted outline.
+
+    One wrong letter spoils a long text, and two readings seldom err in the same place.
+    """
+    if first.scores.min() > 0.9:
+        return first
+    [line] = read_ribbons(recogniser, image, [ribbon.padded(0.15, 0.12)])
+    second = line.spelling
+    if len(second.letters) == len(first.letters):
+        rows = zip(first.letters, second.letters, first.scores >= second.scores, strict=True)
+        letters = [own if surer else other for own, other, surer in rows]
+        return replace(first, letters=letters, scores=np.maximum(first.scores, second.scores))
+    surer = second.merit > 0.8 * first.merit and (1 - second.scores).sum() < (1 - first.scores).sum()
+    return second if second.letters and surer else first

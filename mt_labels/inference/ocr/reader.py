@@ -18,7 +18,7 @@ from mt_labels.runtime.pool import core_count
 
 from .choice import choose, is_legible
 from .detector import LineDetector
-from .lines import read_ribbons
+from .lines import proofread, read_ribbons
 from .models import ModelFiles, find_models
 from .recogniser import Recogniser
 from .search import search
@@ -55,12 +55,16 @@ class Ocr:
         """The words, or with ``unit="line"`` the lines, of an RGB photo, from the top down."""
         check_unit(unit)
         image = _checked(image)
-        pieces, unread = choose(list(search(self.detector, self.recogniser, image)), unit)
+        pieces, unread = choose(search(self.detector, self.recogniser, image), unit)
         pieces = [pieces[row] for row in _reading_order([piece.ribbon for piece in pieces])]
+        said = [
+            proofread(self.recogniser, image, p.ribbon, p.spelling) if unit == "line" else p.spelling
+            for p in pieces
+        ]
         return Texts(
             [_outline(piece.ribbon, image) for piece in pieces],
-            [piece.spelling.text for piece in pieces],
-            np.array([piece.spelling.score for piece in pieces], np.float64),
+            [spelling.text for spelling in said],
+            np.array([spelling.score for spelling in said], np.float64),
             [_outline(ribbon, image) for ribbon in unread],
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -15,65 +16,91 @@ from .detector import SMALL, LineDetector
 from .lines import Line, read_either_way
 from .recogniser import Recogniser
 
+Look = Literal["first", "coarse", "unbent"]
 _SURE = 0.9
 _COVERED = 0.8
-_LOOKS = 2
-"""A line that runs out of one unbent window is followed into another."""
-GF = 0.85
-DBG = []
-SEEN = 0.8
+_MOST_WINDOWS = 24
+"""Bounds the time that a photo of clutter takes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
     line: Line
     blob: Blob
-    unbent: bool
-    """Whether it was found in an unbent window."""
+    look: Look
+    """How the detector saw it."""
 
 
-def search(detector: LineDetector, recogniser: Recogniser, image: Image) -> Iterator[Sighting]:
+def search(detector: LineDetector, recogniser: Recogniser, image: Image) -> list[Sighting]:
     """Scale by scale, the lines that are not yet well read, and the arcs that they may be on."""
-    seen, read, settled, looked = (_Cover(image) for _ in range(4))
-    for level in detector.survey(image):
-        blobs = [b for b in level if not (read if b.pixels >= SMALL else seen).holds(b.ribbon)]
-        for look in range(_LOOKS + 1):
-            doubts = []
-            lines = read_either_way(recogniser, image, [blob.ribbon for blob in blobs])
-            for blob, line in zip(blobs, lines, strict=True):
-                yield Sighting(line, blob, look > 0)
-                # One large letter may be part of a word that only a coarser scale shows.
-                whole = len(line.spelling.letters) > (blob.pixels > 40) and not (look and blob.cut)
-                sure = whole and line.spelling.score > _SURE
-                seen.add(blob.ribbon)
-                if sure:
-                    read.add(blob.ribbon)
-                if sure and (look or (blob.fill > GF and blob.score > 0.8)):
-                    settled.add(blob.ribbon)
-                elif blob.pixels >= SMALL and (not look or (blob.cut and line.spelling.merit > 0.5)):
-                    doubts.append(blob)
-            blobs = []
-            for blob in sorted(doubts, key=lambda blob: -blob.ribbon.length) if look < _LOOKS else ():
-                if look or not looked.holds(blob.ribbon.padded(SEEN, 0)):
-                    if window := arc_around(image, blob.ribbon, blob.contour):
-                        looked.add(window)
-                        blobs += detector.look(image, window)
-            blobs = _distinct([b for b in blobs if b.score > 0.5 and not settled.holds(b.ribbon)])
+    state = _Search(detector, recogniser, image)
+    closer, whole, coarse = detector.survey(image)
+    for blobs in (closer, whole, coarse):
+        doubts = state.read(state.unknown(blobs), "coarse" if blobs is coarse else "first")
+        cut_off = state.read(state.unbend(doubts, again=False), "unbent")
+        state.read(state.unbend(cut_off, again=True), "unbent")
+    return state.sightings
 
 
-def _distinct(blobs: Sequence[Blob]) -> list[Blob]:
+class _Search:
+    def __init__(self, detector: LineDetector, recogniser: Recogniser, image: Image) -> None:
+        self._detector, self._recogniser, self._image = detector, recogniser, image
+        self.sightings: list[Sighting] = []
+        # Where a line was seen, was read well, needs no second look, and has had one.
+        self._seen, self._read, self._settled, self._unbent = (_Cover(image) for _ in range(4))
+        self._windows = 0
+
+    def unknown(self, blobs: Sequence[Blob]) -> list[Blob]:
+        """A coarser scale has nothing to add to small text."""
+        covers = (self._read if blob.pixels >= SMALL else self._seen for blob in blobs)
+        return [blob for blob, cover in zip(blobs, covers, strict=True) if not cover.holds(blob.ribbon)]
+
+    def read(self, blobs: Sequence[Blob], look: Look) -> list[Blob]:
+        """Reads the blobs, and returns those that are worth unbending."""
+        ribbons, doubts, unbent = [blob.ribbon for blob in blobs], [], look == "unbent"
+        lines = read_either_way(self._recogniser, self._image, ribbons, wary=look == "first")
+        for blob, line in zip(blobs, lines, strict=True):
+            self.sightings.append(Sighting(line, blob, look))
+            # One large letter may be part of a word that only a coarser scale shows.
+            whole = len(line.spelling.letters) > (blob.pixels > 40) and not (unbent and blob.cut)
+            sure = whole and line.spelling.score > _SURE
+            self._seen.add(blob.ribbon)
+            if sure:
+                self._read.add(blob.ribbon)
+            if sure and (unbent or (blob.fill > 0.85 and blob.score > 0.8)):
+                self._settled.add(blob.ribbon)
+            elif blob.pixels >= SMALL and (not unbent or (blob.cut and line.spelling.merit > 0.5)):
+                doubts.append(blob)
+        return doubts
+
+    def unbend(self, doubts: Sequence[Blob], *, again: bool) -> list[Blob]:
+        """The new lines on the arcs of these. ``again`` follows lines that ran out of a window."""
+        found: list[Blob] = []
+        for blob in sorted(doubts, key=lambda blob: -blob.ribbon.length):
+            known = not again and self._unbent.holds(blob.ribbon.padded(0.8, 0))
+            if known or self._windows >= _MOST_WINDOWS:
+                continue
+            if window := arc_around(self._image, blob.ribbon, blob.contour):
+                self._windows += 1
+                self._unbent.add(window)
+                found += self._detector.look(self._image, window)
+        new = (blob for blob in found if blob.score > 0.5 and not self._settled.holds(blob.ribbon))
+        return list(_distinct(list(new)))
+
+
+def _distinct(blobs: Sequence[Blob]) -> Iterator[Blob]:
     """Without those that are all but the same as an earlier one, as two windows may give."""
-    kept: list[Blob] = []
-    for blob in blobs:
-        ends, near = blob.ribbon.middle[[0, -1]], 0.3 * blob.ribbon.height
-        others = (other.ribbon.middle[[0, -1]] for other in kept)
-        if all(min(abs(ends - o).max(), abs(ends - o[::-1]).max()) > near for o in others):
-            kept.append(blob)
-    return kept
+    ends = [blob.ribbon.middle[[0, -1]] for blob in blobs]
+    for row, blob in enumerate(blobs):
+        apart = (abs(ends[row] - way).max() for other in ends[:row] for way in (other, other[::-1]))
+        if min(apart, default=np.inf) > 0.3 * blob.ribbon.height:
+            yield blob
 
 
 class _Cover:
     """A part of the photo, as a mask of at most four megapixels."""
+
+    _PROBES = np.linspace(0.04, 0.96, 24)[:, None], np.array([0.35, 0.5, 0.65])
 
     def __init__(self, image: Image) -> None:
         self._scale = min(2000 / np.sqrt(image.shape[0] * image.shape[1]), 1)
@@ -83,6 +110,6 @@ class _Cover:
         cv2.fillPoly(self._mask, [(ribbon.edge * self._scale).astype(np.int32)], 1)
 
     def holds(self, ribbon: Ribbon) -> bool:
-        points = ribbon.at(np.linspace(0.04, 0.96, 24)[:, None], [0.35, 0.5, 0.65]).reshape(-1, 2)
-        x, y = (points * self._scale).astype(int).clip(0, np.subtract(self._mask.shape[::-1], 1)).T
+        points = (ribbon.at(*self._PROBES).reshape(-1, 2) * self._scale).astype(int)
+        x, y = points.clip(0, np.subtract(self._mask.shape[::-1], 1)).T
         return bool(self._mask[y, x].mean() >= _COVERED)

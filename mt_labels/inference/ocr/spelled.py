@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,9 +15,8 @@ from .recogniser import FRAME, HEIGHT, Recogniser
 
 ALONG, ACROSS = 0.15, 0.12
 """The margins of the band that is read, as shares of the outline's height."""
-FPL = 1.8
-DOUBT, MEAN = 1.0, 0.6
-_PLAIN = 0.1
+_NARROW, _WIDE = 1.45, 3.0
+"""Frames for each letter."""
 _MOST_LETTERS = 1000
 
 
@@ -30,7 +30,7 @@ class Spelled:
     @property
     def is_sure(self) -> bool:
         """Whether the recogniser sees this text here, or one that differs in a letter of several."""
-        return self.alignment.doubt < DOUBT and self.alignment.scores.mean() > MEAN
+        return self.alignment.doubt < 1 and self.alignment.scores.mean() > 0.6
 
     @property
     def band(self) -> Ribbon:
@@ -48,7 +48,7 @@ def spell_out(
     tries = {}
     for row, (polygon, text) in enumerate(zip(polygons, texts, strict=True)):
         if 0 < len(letters[row]) <= _MOST_LETTERS and (ways := ways_to_read(polygon, text)):
-            tries[row] = [(ways[0], FPL), *((way, 3.0) for way in ways)]
+            tries[row] = [(ways[0], _NARROW), *((way, _WIDE) for way in ways)]
     found: list[Spelled | None] = [None] * len(texts)
     least = np.full(len(texts), np.inf)
     while tries:
@@ -63,17 +63,16 @@ def spell_out(
                 turned = earlier is not None and earlier.ribbon is not way
                 if alignment.doubt < least[row] - 0.1 * turned:
                     found[row], least[row] = Spelled(way, letters[row], alignment), alignment.doubt
-        tries = {row: rest for row, rest in tries.items() if rest and not _settled(found[row], rest)}
+        tries = {row: rest for row, rest in tries.items() if rest and not _settled(found[row])}
     return found
 
 
-def _settled(spelled: Spelled | None, rest: Sequence[tuple[Ribbon, float]]) -> bool:
-    return spelled is not None and spelled.alignment.doubt < _PLAIN and spelled.alignment.scores.min() > SET
-
-SET = 0.5
+def _settled(spelled: Spelled | None) -> bool:
+    return spelled is not None and spelled.alignment.scores.mean() > 0.9 and spelled.is_sure
 
 def _strip(image: Image, text: str, way: Ribbon, frames_a_letter: float) -> Image:
     band = way.padded(ALONG, ACROSS)
     letters = sum(max(letter_width(letter) / 0.62, 1) for letter in text)
-    frames = round(frames_a_letter * letters * band.length / way.length)
+    twins = sum(one == other for one, other in pairwise(text))
+    frames = round(frames_a_letter * letters * band.length / way.length + twins / 2)
     return band.strip(image, (HEIGHT, FRAME * int(np.clip(frames, 3, 6 * letters + 6))))

@@ -1,5 +1,6 @@
 """A line that has been read, cut into words and fitted to their ink."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -13,11 +14,11 @@ from .ink import inkiness
 from .lines import Line
 from .recogniser import Spelling
 
-MX, MY, PX, PY = 0.08, 0.04, 1.0, 1.5
-KEEP = 0.4
-FEAT = None
-W = np.array([.6,.46,4.8,.84,0])
-GAP = 1.5
+_SPACE_ODDS = np.array([0.46, 4.8, 0.84]), 0.6
+"""A logistic fit's weights for the three signs of a space, and its bias."""
+_COLUMN_GAP = 1.4
+"""A line ends where the next letter is so many of the strip's heights away."""
+
 
 @dataclass(frozen=True, eq=False)
 class Piece:
@@ -28,12 +29,17 @@ class Piece:
 
 
 def pieces_of(line: Line, unit: str) -> list[Piece]:
+    """The line's words, or else its parts that lie in different columns."""
     if not line.spelling.letters:
         return []
     ink = _strokes(line)
     spelling = replace(line.spelling, spaces=_spaces(line, ink))
-    breaks = np.flatnonzero(spelling.spaces > 0.5).tolist() if unit == "word" else np.flatnonzero(np.append(0, np.diff(spelling.places)) * line.ribbon.aspect > GAP).tolist()
-    spans = pairwise([0, *breaks, len(spelling.letters)])
+    steps = np.diff(spelling.places) * line.ribbon.aspect
+    if unit == "word":
+        apart = spelling.spaces[1:] > 0.5
+    else:
+        apart = steps > max(_COLUMN_GAP, 2 * steps.min(initial=np.inf))
+    spans = pairwise([0, *(np.flatnonzero(apart) + 1).tolist(), len(spelling.letters)])
     return [Piece(_fitted(line, ink, start, stop), spelling[start:stop]) for start, stop in spans]
 
 
@@ -62,12 +68,10 @@ def _spaces(line: Line, ink: Array) -> Floats:
     farther = np.log(np.diff(spelling.places) / spelling.pitch)
     said = spelling.spaces[1:].clip(1e-6, 1 - 1e-3)
     odds = np.log(said / (1 - said))
-    if FEAT is not None:
-        FEAT.append((line, np.column_stack([odds, wider, farther, gaps.clip(0, 0.5)])))
-    if W is None:
-        return np.append(0, said > 0.02)
-    evidence = np.column_stack([odds, wider, farther, gaps.clip(0, 0.5)]) @ W[1:] + W[0]
-    return np.append(0, 1 / (1 + np.exp(-evidence)))
+    evidence = np.column_stack([odds, wider, farther]) @ _SPACE_ODDS[0] + _SPACE_ODDS[1]
+    # Chinese and Japanese have no spaces, and the gaps around their stops are wide.
+    wide = np.array([unicodedata.east_asian_width(c[0]) in "WF" for c in spelling.letters])
+    return np.append(0, np.where(wide[1:] & wide[:-1], said, 1 / (1 + np.exp(-evidence))))
 
 
 def _fitted(line: Line, ink: Array, start: int, stop: int) -> Ribbon:
@@ -83,9 +87,10 @@ def _fitted(line: Line, ink: Array, start: int, stop: int) -> Ribbon:
     x = int(left)
     box = _ink_box(ink[:, x : int(np.ceil(right))], first - x, last - x, em)
     # A word with no tall letter keeps some of its line's height, as people draw it.
-    box = usual if box is None else box + (x, x, 0, 0) + KEEP * (usual - box) * (0, 0, 1, 1)
+    box = usual if box is None else box + (x, x, 0, 0) + 0.4 * (usual - box) * (0, 0, 1, 1)
     word = line.ribbon.cut(*box / (width, width, height, height))
-    return word.padded(MX + PX / word.height, MY + PY / word.height)
+    # Blur and a pointer's aim add a pixel or so, whatever the size.
+    return word.padded(0.08 + 1 / word.height, 0.04 + 1.5 / word.height)
 
 
 def _ink_box(ink: Array, first: float, last: float, em: float) -> Floats | None:
