@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,17 @@ class Recogniser:
             for start in range(0, len(rows), most):
                 batch = rows[start : start + most]
                 yield from zip(batch, self._run([strips[row] for row in batch]), strict=True)
+
+    def side_by_side(self, strips: Sequence[Image]) -> Iterator[Array]:
+        """Each strip's probabilities, from reading several as one line, which is quicker.
+
+        Neighbours sway the answer a little. That harms finding a text, but not placing a known one.
+        """
+        ends = np.cumsum([strip.shape[1] for strip in strips])
+        for _, group in groupby(range(len(strips)), lambda row: ends[row] // (_WINDOW // 3)):
+            own = [strips[row] for row in group]
+            [(_, frames)] = self.probabilities([np.hstack(own)])
+            yield from np.split(frames, np.cumsum([s.shape[1] // FRAME for s in own[:-1]], dtype=int))
 
     def spell(self, frames: Array) -> Spelling:
         best = frames.argmax(1)

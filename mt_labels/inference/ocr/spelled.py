@@ -15,7 +15,7 @@ from .recogniser import FRAME, HEIGHT, Recogniser
 
 ALONG, ACROSS = 0.15, 0.12
 """The margins of the band that is read, as shares of the outline's height."""
-_NARROW, _WIDE = 1.45, 3.0
+_NARROW, _WIDE = 1.35, 2.5
 """Frames for each letter."""
 _MOST_LETTERS = 1000
 
@@ -33,6 +33,10 @@ class Spelled:
         return self.alignment.doubt < 1 and self.alignment.scores.mean() > 0.6
 
     @property
+    def fit(self) -> float:
+        return float(self.alignment.scores.mean()) - self.alignment.doubt
+
+    @property
     def band(self) -> Ribbon:
         return self.ribbon.padded(ALONG, ACROSS)
 
@@ -42,33 +46,29 @@ def spell_out(
 ) -> list[Spelled | None]:
     """For each outline, the way in which it best spells its text; None where it has none.
 
-    The likeliest way is tried on a narrow strip first, which settles most words at half the cost.
+    Time goes with the strips' widths, so narrow ones come first, and settle most words.
     """
     letters = [letters_of(text) for text in texts]
-    tries = {}
+    tries: dict[int, list[tuple[Ribbon, float, float]]] = {}
     for row, (polygon, text) in enumerate(zip(polygons, texts, strict=True)):
         if 0 < len(letters[row]) <= _MOST_LETTERS and (ways := ways_to_read(polygon, text)):
-            tries[row] = [(ways[0], _NARROW), *((way, _WIDE) for way in ways)]
+            # Each with the mean score that ends the search. Text that is upside down is half read.
+            tries[row] = [(ways[0], _NARROW, 0.9), (ways[1], _NARROW, 0.75)]
+            tries[row] += [(way, _WIDE, 0.9) for way in ways]
     found: list[Spelled | None] = [None] * len(texts)
-    least = np.full(len(texts), np.inf)
     while tries:
-        rows = list(tries)
-        now = [tries[row].pop(0) for row in rows]
-        strips = [_strip(image, texts[row], *way) for row, way in zip(rows, now, strict=True)]
-        for index, frames in recogniser.probabilities(strips):
-            row, way = rows[index], now[index][0]
+        now = {row: rest.pop(0) for row, rest in tries.items()}
+        strips = [_strip(image, texts[row], way, frames) for row, (way, frames, _) in now.items()]
+        for row, frames in zip(now, recogniser.side_by_side(strips), strict=True):
+            (way, _, enough), best = now[row], found[row]
             if alignment := align(frames, letters[row], recogniser.classes):
-                # It half reads text that is upside down, so a turn must be clearly better.
-                earlier = found[row]
-                turned = earlier is not None and earlier.ribbon is not way
-                if alignment.doubt < least[row] - 0.1 * turned:
-                    found[row], least[row] = Spelled(way, letters[row], alignment), alignment.doubt
-        tries = {row: rest for row, rest in tries.items() if rest and not _settled(found[row])}
+                new = Spelled(way, letters[row], alignment)
+                if not best or new.fit > best.fit + 0.05 * (way is not best.ribbon):
+                    found[row] = best = new
+            if not tries[row] or (best and best.is_sure and best.alignment.scores.mean() > enough):
+                del tries[row]
     return found
 
-
-def _settled(spelled: Spelled | None) -> bool:
-    return spelled is not None and spelled.alignment.scores.mean() > 0.9 and spelled.is_sure
 
 def _strip(image: Image, text: str, way: Ribbon, frames_a_letter: float) -> Image:
     band = way.padded(ALONG, ACROSS)
