@@ -96,7 +96,9 @@ def reading(ocr: mt.Ocr, data: Path, name: str) -> Iterator[Row]:
     readers = ours, _rapidocr()
     for read in readers:
         read(_photo(truth[0]), unit)
-    runs = [[_timed(partial(read, image, unit)) for read in readers] for image in map(_photo, truth)]
+    runs = [
+        [_timed(partial(read, image, unit)) for read in readers] for image in map(_photo, truth)
+    ]
     found = [[run[side][0] for run in runs] for side in (0, 1)]
     seconds = np.mean([[each[1] for each in run] for run in runs], 0)
     note = "F {:.3f} and {:.3f}".format(*(f_measure(truth, each) for each in found))
@@ -111,7 +113,9 @@ def characters(ocr: mt.Ocr, data: Path) -> Iterator[Row]:
     """Every true character counts, punctuation too. The time is the whole of `mine_dataset`."""
     truth = mt.read_dataset(data / "icdar2013-characters")
     with tempfile.TemporaryDirectory() as out:
-        runs = [_timed(lambda: mine_dataset(truth, ocr, out, hide_characters=True)) for _ in range(4)]
+        runs = [
+            _timed(lambda: mine_dataset(truth, ocr, out, hide_characters=True)) for _ in range(4)
+        ]
         mined = mt.read_dataset(out)
     seconds = float(np.median([run[1] for run in runs[1:]])) / runs[0][0].words
     for case, samples in (("all", truth), ("photos not tuned on", truth[1::2])):
@@ -137,7 +141,9 @@ def crops(ocr: mt.Ocr, data: Path) -> Iterator[Row]:
     rows, seconds = [], []
     for sample in mt.read_dataset(data / "total-text", split="test"):
         image = _photo(sample)
-        for polygon, text, ignored in zip(sample.polygons, sample.texts, sample.ignore, strict=True):
+        for polygon, text, ignored in zip(
+            sample.polygons, sample.texts, sample.ignore, strict=True
+        ):
             if ignored or not plain(text) or not ways_to_read(polygon):
                 continue
             [box] = turned_rectangles([polygon])

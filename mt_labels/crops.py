@@ -113,20 +113,30 @@ def write_crops(
     with label_output(data, out, "crops", overwrite=overwrite) as draft:
         work = partial(_crop_photo, draft, height, margin, ocr)
         results = map_in_threads(work, zip(data, homes, _stems(data), strict=True))
-        for home, (crops, own, problem) in tracked(zip(homes, results, strict=True), len(data), progress):
+        for home, (crops, own, problem) in tracked(
+            zip(homes, results, strict=True), len(data), progress
+        ):
             by_home[home] += crops
             counts += own
             problems += filter(None, [problem])
         if problems and not reading.get("skip_bad"):
             raise LabelError(problems, "Fix these, or pass --skip-bad to go on without them.")
-        tally = {kind: {k: n for (c, k), n in sorted(counts.items()) if c == kind} for kind in ("skipped", "turned")}
+        tally = {
+            kind: {k: n for (c, k), n in sorted(counts.items()) if c == kind}
+            for kind in ("skipped", "turned")
+        }
         if not (every := [crop for crops in by_home.values() for crop in crops]):
             reasons = ", ".join(f"{n:,} {why}" for why, n in tally["skipped"].items())
             raise InputError(
                 f"no instance gives a crop ({reasons or 'there are none'}). "
                 "To add outlines or texts, run: mt-labels label SOURCE --out DIR"
             )
-        files = {home + name: text for home, crops in by_home.items() if crops for name, text in LAYOUTS[to](crops).items()}
+        files = {
+            home + name: text
+            for home, crops in by_home.items()
+            if crops
+            for name, text in LAYOUTS[to](crops).items()
+        }
         if to == "paddleocr":
             letters = sorted({letter for crop in every for letter in crop.text} - {" "})
             files["dict.txt"] = "".join(f"{letter}\n" for letter in letters)
@@ -182,8 +192,12 @@ def _crop_photo(
         if way is None or (reason := _fault(way, image)):
             counts["skipped", reason if way else "unusable outline"] += 1
             continue
-        crop = _Crop(f"{stem}_{row}.png", texts[row], sample.name, row, bool(sample.model_labelled[row]))
-        draft.write(f"{home}images/{crop.file}", [encode_image(level_strip(image, way, height, margin))])
+        crop = _Crop(
+            f"{stem}_{row}.png", texts[row], sample.name, row, bool(sample.model_labelled[row])
+        )
+        draft.write(
+            f"{home}images/{crop.file}", [encode_image(level_strip(image, way, height, margin))]
+        )
         crops.append(crop)
         if quarter := round(way.angle / 90) % 4:
             counts["turned", ("down", "upside down", "up")[quarter - 1]] += 1
@@ -201,7 +215,9 @@ def _photo(sample: Sample) -> Image:
     return image
 
 
-def _ways(sample: Sample, rows: list[int], image: Image, ocr: Ocr | None) -> Iterator[Ribbon | None]:
+def _ways(
+    sample: Sample, rows: list[int], image: Image, ocr: Ocr | None
+) -> Iterator[Ribbon | None]:
     polygons, texts = [sample.polygons[row] for row in rows], [sample.texts[row] for row in rows]
     spelled = spell_out(ocr.recogniser, image, polygons, texts) if ocr else [None] * len(rows)
     for row, polygon, text, word in zip(rows, polygons, texts, spelled, strict=True):

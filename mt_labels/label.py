@@ -158,7 +158,9 @@ def _missing(
             if parts[row]:
                 left["parts of instances, which do not show their whole text, not read"] += 1
             elif written and not (data.classes_chosen or name in written or is_plain(name)):
-                left[f"outlines of the class {name}, which has no texts, not read without --classes"] += 1
+                left[
+                    f"outlines of the class {name}, which has no texts, not read without --classes"
+                ] += 1
             else:
                 rows.append(row)
         if rows:
@@ -199,7 +201,11 @@ def _answers(
             jobs.append(_Job(index, key, photo, upright, outlines))
     # A detector of torch's uses all cores by itself, or a GPU.
     processes = 1 if detector else min(workers or core_count(), len(jobs) // _PHOTOS_A_WORKER)
-    work = partial(_in_worker, ocr.files, unit) if processes > 1 else partial(_read, ocr, detector, unit)
+    work = (
+        partial(_in_worker, ocr.files, unit)
+        if processes > 1
+        else partial(_read, ocr, detector, unit)
+    )
     for job, answer in map_in_processes(work, jobs, processes):
         if not isinstance(answer, str):
             draft.remember(job.key, answer)
@@ -232,7 +238,9 @@ def _read(ocr: Ocr, detector: Detector | None, unit: str, job: _Job) -> tuple[_J
 
 def _unread_apart(found: Texts) -> Texts:
     rows = [row for row, text in enumerate(found.texts) if text]
-    unread = [outline for outline, text in zip(found.polygons, found.texts, strict=True) if not text]
+    unread = [
+        outline for outline, text in zip(found.polygons, found.texts, strict=True) if not text
+    ]
     polygons, texts = ([column[row] for row in rows] for column in (found.polygons, found.texts))
     return Texts(polygons, texts, found.scores[rows], unread)
 
@@ -271,7 +279,9 @@ def _filled(
     counts.update(texts_filled=len(filled), texts_missing=len(rows) - len(filled))
     if not filled:
         return sample
-    return replace(sample, texts=texts, attributes=attributes, scores=scores, model_labelled=by_model)
+    return replace(
+        sample, texts=texts, attributes=attributes, scores=scores, model_labelled=by_model
+    )
 
 
 def _in_the_one_class(samples: list[Sample]) -> list[Sample]:
@@ -281,6 +291,8 @@ def _in_the_one_class(samples: list[Sample]) -> list[Sample]:
         return samples
     [name] = classes - {""}
     return [
-        replace(s, classes=[name] * len(s.polygons)) if not any(s.classes) and s.model_labelled.all() else s
+        replace(s, classes=[name] * len(s.polygons))
+        if not any(s.classes) and s.model_labelled.all()
+        else s
         for s in samples
     ]

@@ -9,10 +9,10 @@ import numpy as np
 import PIL.Image
 import pytest
 from PIL import ImageDraw, ImageFont
+from shapes import rect
 
 import mt_labels as mt
 from mt_labels.io.images import encode_image
-from shapes import rect
 
 
 def models():
@@ -35,7 +35,10 @@ def page(lines, size=(160, 320), em=32, font=None):
     for x, y, line in lines:
         for word in line.split():
             pen.text((x, y), word, "black", face)
-            boxes.append(rect(*pen.textbbox((x, y), word, face)) + np.array([-1, -1, 1, 1])[[[0, 1], [2, 1], [2, 3], [0, 3]]] * 2)
+            boxes.append(
+                rect(*pen.textbbox((x, y), word, face))
+                + np.array([-1, -1, 1, 1])[[[0, 1], [2, 1], [2, 3], [0, 3]]] * 2
+            )
             texts.append(word)
             x += face.getlength(word + "  ")
     return np.array(picture), boxes, texts

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-import mt_labels as mt
 from ocr_kit import ocr, page, save
 from shapes import rect
+
+import mt_labels as mt
 
 
 @pytest.fixture
@@ -27,7 +27,9 @@ def sample(cli):
 
 
 def paddleocr(folder):
-    return dict(line.split("\t") for line in (folder / "rec_gt.txt").read_text("utf-8").splitlines())
+    return dict(
+        line.split("\t") for line in (folder / "rec_gt.txt").read_text("utf-8").splitlines()
+    )
 
 
 def doctr(folder):

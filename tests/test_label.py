@@ -4,12 +4,12 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+from ocr_kit import models, ocr, page, save
+from shapes import iou, rect
 
 import mt_labels as mt
 from mt_labels.inference.card import Card
 from mt_labels.inference.detector import Detector
-from ocr_kit import models, ocr, page, save
-from shapes import iou, rect
 
 WORDS = ["Bakery", "Market", "Garden", "Cinema", "Museum", "Station", "Harbour", "Library"]
 
@@ -113,7 +113,9 @@ def test_a_stopped_run_resumes_and_workers_give_the_same(cli, monkeypatch):
     assert mt.label_dataset("photos", "out", ocr=ocr(), workers=1).found == 8
     mt.label_dataset("photos", "shared", ocr=ocr(), workers=2)
     assert len(seen) == 3
-    one, two = (json.loads(Path(f"{name}/annotations.json").read_text()) for name in ("out", "shared"))
+    one, two = (
+        json.loads(Path(f"{name}/annotations.json").read_text()) for name in ("out", "shared")
+    )
     assert one == two
 
 

@@ -129,7 +129,9 @@ class Ribbon:
         if pieces == 1:
             return _sample(image, top, bottom, height, shrink)
         columns = zip(np.array_split(top, pieces), np.array_split(bottom, pieces), strict=True)
-        return np.hstack([_sample(image, *ends, height, shrink) for ends in columns if len(ends[0])])
+        return np.hstack(
+            [_sample(image, *ends, height, shrink) for ends in columns if len(ends[0])]
+        )
 
 
 @kernel

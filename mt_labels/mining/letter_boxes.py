@@ -32,11 +32,15 @@ def letter_boxes(image: Image, word: Spelled) -> list[Floats]:
     ems = np.array([letter_width(letter[0]) for letter in word.letters])
     widths = ems * (width - 2 * ends) / ems.sum()
     # Chinese characters and quotation marks have gaps of their own.
-    whole = np.array([unicodedata.east_asian_width(c[0]) not in "WF" and c.isalnum() for c in word.letters])
+    whole = np.array(
+        [unicodedata.east_asian_width(c[0]) not in "WF" and c.isalnum() for c in word.letters]
+    )
     depth = np.where(ink, shade.clip(max=1), 0).sum(0, dtype=np.float64) / _HEIGHT
     cuts = _cuts(depth, word.alignment.places * width, widths, whole * _GAP_WITHIN)
     owners = _owners(strokes, cuts)
-    boxes = np.column_stack([cuts[:-1], np.full(count, rim), cuts[1:], np.full(count, _HEIGHT - rim)])
+    boxes = np.column_stack(
+        [cuts[:-1], np.full(count, rim), cuts[1:], np.full(count, _HEIGHT - rim)]
+    )
     for letter in range(count):
         x, y, w, h = cv2.boundingRect((owners == letter).view(np.uint8))
         if w:
@@ -64,7 +68,9 @@ def _owners(strokes: Array, cuts: Ints) -> Array:
     """Each inked pixel's letter, or -1. A stroke that only leans over a cut stays whole."""
     count = len(cuts) - 1
     cells = np.searchsorted(cuts, np.arange(strokes.shape[1]), side="right")
-    shares = np.bincount((strokes * (count + 2) + cells).ravel(), minlength=(strokes.max() + 1) * (count + 2))
+    shares = np.bincount(
+        (strokes * (count + 2) + cells).ravel(), minlength=(strokes.max() + 1) * (count + 2)
+    )
     shares = shares.reshape(-1, count + 2)
     main = shares.argmax(1)
     others = shares[1:].sum(0) - shares

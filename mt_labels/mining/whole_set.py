@@ -78,7 +78,9 @@ def mine_dataset(
         packed = any(isinstance(sample.image_path, Packed) for sample in done)
         notes = write_labels(replace(labels, samples=done), draft, "coco", copy_photos=packed)
     if parts := sum(int(are_parts(sample).sum()) for sample in labels):
-        notes.append(f"parts of instances, which do not show their whole text, not mined: {parts:,}")
+        notes.append(
+            f"parts of instances, which do not show their whole text, not mined: {parts:,}"
+        )
     truth = score_against_truth(labels, mined, sought) if hide_characters else None
     return Mining(Path(out), **summarise(mined), truth=truth, notes=[*notes, *labels.remarks()])
 

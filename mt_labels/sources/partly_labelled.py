@@ -31,10 +31,15 @@ def read_partly_labelled(source: Source, reading: Reading) -> tuple[Dataset, lis
     if paths and all(plain):
         data = read_dataset(photos, **reading)
         return data, list(map(_has_no_record, data))
-    data = read_dataset([each for each, bare in zip(given, plain, strict=True) if not bare], **reading)
+    data = read_dataset(
+        [each for each, bare in zip(given, plain, strict=True) if not bare], **reading
+    )
     left = set(still_unlabelled((str(photo.image_path) for photo in photos), data))
     named = [photo for photo in photos if str(photo.image_path) in left]
-    beside = [Sample(Path(p).stem, [], image_path=_file(p)) for p in still_unlabelled(data.unlabelled, named)]
+    beside = [
+        Sample(Path(p).stem, [], image_path=_file(p))
+        for p in still_unlabelled(data.unlabelled, named)
+    ]
     new = list(_placed([*beside, *named], data))
     whole = replace(
         data,
@@ -83,7 +88,9 @@ def _placed(photos: Iterable[Sample], labelled: Sequence[Sample]) -> Iterator[Sa
     taken = {(sample.split, sample.name.casefold()) for sample in labelled}
     for photo in photos:
         folder = Path(_folder(photo))
-        beside = splits.get(str(folder)) or {split_named(folder.name) or split_named(folder.parent.name)}
+        beside = splits.get(str(folder)) or {
+            split_named(folder.name) or split_named(folder.parent.name)
+        }
         split = next(iter(beside)) if len(beside) == 1 else None
         name, number = photo.name, 1
         while (split, name.casefold()) in taken:

@@ -3,11 +3,11 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from shapes import C_SHAPE, DUMBBELL, iou, rect
 
 import mt_labels as mt
 from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.geometry.straighten import ways_to_read
-from shapes import C_SHAPE, DUMBBELL, iou, rect
 
 SIDE = 500
 PLACES = np.stack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32) + 0.5] * 2), -1)
@@ -87,7 +87,13 @@ def test_the_text_tells_a_narrow_word_from_a_vertical_one():
 
 @pytest.mark.parametrize(
     "polygon",
-    [C_SHAPE, DUMBBELL, [(0, 0), (90, 5), (40, 30)], rect(-50, -20, 30, 9), rect(0, 0, 80, 20)[[0, 2, 1, 3]]],
+    [
+        C_SHAPE,
+        DUMBBELL,
+        [(0, 0), (90, 5), (40, 30)],
+        rect(-50, -20, 30, 9),
+        rect(0, 0, 80, 20)[[0, 2, 1, 3]],
+    ],
 )
 def test_awkward_outlines_give_a_strip(polygon):
     strip = mt.straighten(PLACES, polygon)

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ocr_kit import bent, dense, models, ocr, page, save
+from shapes import iou, rect
 
 import mt_labels as mt
 from mt_labels.inference.card import Card
@@ -10,8 +12,6 @@ from mt_labels.mining import Verdict
 from mt_labels.mining.recognised import recognise_sample
 from mt_labels.mining.whole_set import mine_dataset
 from mt_labels.synth import write_scenes
-from ocr_kit import bent, dense, models, ocr, page, save
-from shapes import iou, rect
 
 
 def spaced_word(text):
@@ -53,7 +53,9 @@ def test_the_recogniser_is_the_default(cli, monkeypatch):
     write_scenes("scenes", 3, workers=1)
     report = cli("mine", "scenes", "--out", "mined", "--hide-characters", "--json").json
     assert min(report["truth"]["precision"], report["truth"]["recall"]) > 0.8
-    assert sum(sample.characters.mined.sum() for sample in mt.read_dataset("mined")) == report["kept"]
+    assert (
+        sum(sample.characters.mined.sum() for sample in mt.read_dataset("mined")) == report["kept"]
+    )
     assert "--candidates" in cli("mine", "scenes", "--out", "plain", "--plain").err
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+from ocr_kit import models, page, save
 
 import mt_labels as mt
 from mt_labels.io.images import encode_image
@@ -14,7 +15,6 @@ from mt_labels.viz import draw_polygons, panels, sheet
 from mt_labels.viz.photo_sheet import sheet_of_photo
 from mt_labels.viz.sheet import draw_sheet
 from mt_labels.viz.typefaces import setting
-from ocr_kit import models, page, save
 
 
 def rect(x0, y0, x1, y1):

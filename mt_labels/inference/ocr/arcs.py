@@ -55,7 +55,9 @@ def _centre(image: Image, box: Ribbon) -> complex | None:
     edges = (slopes * slopes).sum(2).ravel()
     strong = np.argpartition(-abs(edges), len(edges) // 4)[: len(edges) // 4 : 2]
     votes = _unit(edges[strong]) ** 2 * abs(edges[strong]) ** 0.5
-    places = (strong % columns + 0.5 - columns / 2 + 1j * (strong // columns + 0.5 - rows / 2)) / columns
+    places = (
+        strong % columns + 0.5 - columns / 2 + 1j * (strong // columns + 0.5 - rows / 2)
+    ) / columns
     spokes = (places - _CENTRES[:, None]).astype(np.complex64)
     spokes = _unit(spokes * spokes)
     agreement = ((spokes * spokes) @ votes.conj().astype(np.complex64)).real

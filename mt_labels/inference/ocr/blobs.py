@@ -54,7 +54,11 @@ def _blob(mask: Array, corner: tuple[float, float], score: float) -> Blob:
     if core.aspect < 1.5 or core.height < 1:
         # A letter or two do not show their angle.
         core = Ribbon.of_box(*ring.min(0), *ring.max(0))
-    elif fill < 0.8 and (1 - fill) * core.height > 2 and len(smooth := cv2.approxPolyDP(contour, 1.0, True)) > 4:
+    elif (
+        fill < 0.8
+        and (1 - fill) * core.height > 2
+        and len(smooth := cv2.approxPolyDP(contour, 1.0, True)) > 4
+    ):
         core = fit_ribbon(smooth[:, 0] + corner, core)
     # The second term is the half pixel by which OpenCV's contour lies inside the blob.
     grow = _UNCLIP * core.length / (core.length + core.height) / 2 + 0.5 / core.height

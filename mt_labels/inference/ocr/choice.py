@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from mt_labels.geometry.overlap import overlaps
 from mt_labels.geometry.repair import repair_polygons
 from mt_labels.geometry.ribbon import Ribbon

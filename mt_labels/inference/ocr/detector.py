@@ -43,7 +43,9 @@ class LineDetector:
         height, width = image.shape[:2]
         whole, area = Ribbon.of_box(0, 0, width, height), height * width
         # A big scan and a long receipt get more pixels, and only a tiny photo is enlarged.
-        scale = max(np.sqrt(np.clip(area / 12, _WHOLE, 10 * _WHOLE) / area), 320 / min(height, width))
+        scale = max(
+            np.sqrt(np.clip(area / 12, _WHOLE, 10 * _WHOLE) / area), 320 / min(height, width)
+        )
         scale = min(scale, np.clip(np.sqrt(_WHOLE / 3 / area), 1, 2))
         probability = self.probability(resize(image, _size(whole, scale)))
         blobs = blobs_in(probability)
@@ -87,7 +89,9 @@ class LineDetector:
             left, top, right, bottom = edges = box.round().astype(int)
             window = Ribbon.of_box(*edges)
             # Beyond the photo's own pixels, only a small part is worth its time.
-            size = _size(window, min(closer, max(np.sqrt(_WHOLE / window.length / window.height), 1)))
+            size = _size(
+                window, min(closer, max(np.sqrt(_WHOLE / window.length / window.height), 1))
+            )
             inner = np.append(edges[:2] > 0, edges[2:] < limit[2:])
             for blob in blobs_in(self.probability(resize(image[top:bottom, left:right], size))):
                 room = np.append(blob.contour.min(0), size[::-1] - blob.contour.max(0))

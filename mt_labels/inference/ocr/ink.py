@@ -25,7 +25,9 @@ def inkiness(strip: Image) -> Array:
     if over.all() or not over.any():
         return np.zeros(strip.shape[:2], np.float32)
     contrast = values[over].mean() - values[~over].mean()
-    shade = ((pixels - mean) @ axis - low - (split + 0.5) * span / 255).reshape(height, -1) / contrast
+    shade = ((pixels - mean) @ axis - low - (split + 0.5) * span / 255).reshape(
+        height, -1
+    ) / contrast
     edge = max(height // 8, 1)
     rim = np.mean(shade[:edge] > 0) / 2 + np.mean(shade[-edge:] > 0) / 2
     core = np.mean(shade[height // 3 : -height // 3] > 0)

@@ -79,5 +79,7 @@ def proofread(recogniser: Recogniser, image: Image, ribbon: Ribbon, first: Spell
         rows = zip(first.letters, second.letters, first.scores >= second.scores, strict=True)
         letters = [own if surer else other for own, other, surer in rows]
         return replace(first, letters=letters, scores=np.maximum(first.scores, second.scores))
-    surer = second.merit > 0.8 * first.merit and (1 - second.scores).sum() < (1 - first.scores).sum()
+    surer = (
+        second.merit > 0.8 * first.merit and (1 - second.scores).sum() < (1 - first.scores).sum()
+    )
     return second if second.letters and surer else first

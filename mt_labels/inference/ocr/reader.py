@@ -58,7 +58,9 @@ class Ocr:
         pieces, unread = choose(search(self.detector, self.recogniser, image), unit)
         pieces = [pieces[row] for row in _reading_order([piece.ribbon for piece in pieces])]
         said = [
-            proofread(self.recogniser, image, p.ribbon, p.spelling) if unit == "line" else p.spelling
+            proofread(self.recogniser, image, p.ribbon, p.spelling)
+            if unit == "line"
+            else p.spelling
             for p in pieces
         ]
         return Texts(

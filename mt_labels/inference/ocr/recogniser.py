@@ -105,14 +105,18 @@ class Recogniser:
         for _, group in groupby(range(len(strips)), lambda row: ends[row] // (_WINDOW // 3)):
             own = [strips[row] for row in group]
             [(_, frames)] = self.probabilities([np.hstack(own)])
-            yield from np.split(frames, np.cumsum([s.shape[1] // FRAME for s in own[:-1]], dtype=int))
+            yield from np.split(
+                frames, np.cumsum([s.shape[1] // FRAME for s in own[:-1]], dtype=int)
+            )
 
     def spell(self, frames: Array) -> Spelling:
         best = frames.argmax(1)
         starts = np.flatnonzero(np.diff(best, prepend=-1))
         stops = np.append(starts[1:], len(best))
         scores = np.maximum.reduceat(frames[np.arange(len(best)), best], starts)
-        spaces = np.maximum.reduceat(np.where(best == len(self.alphabet) - 1, 1, frames[:, -1]), starts)
+        spaces = np.maximum.reduceat(
+            np.where(best == len(self.alphabet) - 1, 1, frames[:, -1]), starts
+        )
         kept = np.flatnonzero([bool(self.alphabet[row].strip()) for row in best[starts]])
         before = [spaces[a:b].max(initial=0) for a, b in zip([0, *kept + 1], kept, strict=False)]
         return Spelling(

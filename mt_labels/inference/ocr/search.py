@@ -53,7 +53,9 @@ class _Search:
     def unknown(self, blobs: Sequence[Blob]) -> list[Blob]:
         """A coarser scale has nothing to add to small text."""
         covers = (self._read if blob.pixels >= SMALL else self._seen for blob in blobs)
-        return [blob for blob, cover in zip(blobs, covers, strict=True) if not cover.holds(blob.ribbon)]
+        return [
+            blob for blob, cover in zip(blobs, covers, strict=True) if not cover.holds(blob.ribbon)
+        ]
 
     def read(self, blobs: Sequence[Blob], look: Look) -> list[Blob]:
         """Reads the blobs, and returns those that are worth unbending."""

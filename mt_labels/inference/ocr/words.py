@@ -83,7 +83,14 @@ def _fitted(line: Line, ink: Array, start: int, stop: int) -> Ribbon:
     reach = max(pitch, 0.5 * em)
     left = max(first - reach, (first + places[start - 1]) / 2 if start else 0)
     right = min(last + reach, (last + places[stop]) / 2 if stop < len(places) else width)
-    usual = np.array([max(left, first - 0.6 * pitch), min(right, last + 0.6 * pitch), 0.18 * height, 0.82 * height])
+    usual = np.array(
+        [
+            max(left, first - 0.6 * pitch),
+            min(right, last + 0.6 * pitch),
+            0.18 * height,
+            0.82 * height,
+        ]
+    )
     x = int(left)
     box = _ink_box(ink[:, x : int(np.ceil(right))], first - x, last - x, em)
     # A word with no tall letter keeps some of its line's height, as people draw it.

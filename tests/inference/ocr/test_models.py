@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ocr_kit import models, ocr, page, save
 
 import mt_labels as mt
 from mt_labels.inference.ocr.models import HUB
-from ocr_kit import models, ocr, page, save
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_the_hub_is_asked_for_the_pinned_revisions_and_only_once(makers, cli):
             self.end_headers()
             return self.wfile.write(data) if self.command == "GET" else None
 
-        do_GET = do_HEAD  # noqa: N815
+        do_GET = do_HEAD
 
         def log_message(self, *_):
             pass

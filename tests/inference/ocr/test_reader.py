@@ -3,11 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ocr_kit import bent, dense, models, ocr, page, save
+from shapes import iou, rect
 
 import mt_labels as mt
 from mt_labels.inference.ocr.detector import _tiles
-from ocr_kit import bent, dense, models, ocr, page, save
-from shapes import iou, rect
 
 LINES = [(20, 20, "Fresh bread daily"), (20, 90, "Open until 1830")]
 
@@ -16,7 +16,9 @@ def test_words_and_lines_have_four_corners_and_come_in_order():
     image, boxes, texts = page(LINES)
     found = ocr().read(image)
     assert found.texts == texts and found.scores.min() > 0.9 and not found.unread
-    assert all(len(p) == 4 and iou(p, box) > 0.6 for p, box in zip(found.polygons, boxes, strict=True))
+    assert all(
+        len(p) == 4 and iou(p, box) > 0.6 for p, box in zip(found.polygons, boxes, strict=True)
+    )
     assert ocr().read(image, "line").texts == [line for *_, line in LINES]
 
 
@@ -67,7 +69,9 @@ def test_a_very_long_line_is_read_in_windows():
 def test_text_that_cannot_be_read_is_not_background():
     image, boxes, _ = page([(20, 20, "Fresh bread"), (20, 90, "Wholesome granary")])
     for x in range(20, 300, 14):  # Shuffled strokes still look like print.
-        image[90:135, x : x + 14] = image[134:89:-1, x : x + 14] if x % 4 else image[90:135, x + 13 : x - 1 : -1]
+        image[90:135, x : x + 14] = (
+            image[134:89:-1, x : x + 14] if x % 4 else image[90:135, x + 13 : x - 1 : -1]
+        )
     found = ocr().read(image)
     assert found.texts[:2] == ["Fresh", "bread"]
     assert any(iou(outline, box) > 0.2 for outline in found.unread for box in boxes[2:])
