@@ -13,7 +13,7 @@ import numpy as np
 from mt_labels.arrays import Image
 from mt_labels.convert import label_output
 from mt_labels.errors import InputError, LabelError, Problem
-from mt_labels.frames import check_size, no_photo
+from mt_labels.frames import check_size, no_photo, reframe
 from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.geometry.straighten import MARGIN, check_strip, level_strip, ways_to_read
 from mt_labels.inference.ocr import Ocr
@@ -28,7 +28,7 @@ from mt_labels.runtime.pool import map_in_threads
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
 from mt_labels.sources import Reading, Source, read_dataset
-from mt_labels.turned import way_of
+from mt_labels.turned import ANGLE, way_of
 
 _LEAST_SIDE = 2
 
@@ -109,7 +109,7 @@ def write_crops(
     data = read_dataset(source, **reading)
     homes = [f"{legal_name(sample.split)}/" if sample.split else "" for sample in data]
     by_home: dict[str, list[_Crop]] = defaultdict(list)
-    counts, problems = Counter[tuple[str, str]](), []
+    counts, problems = Counter[tuple[str, str]](), list[Problem]()
     with label_output(data, out, "crops", overwrite=overwrite) as draft:
         work = partial(_crop_photo, draft, height, margin, ocr)
         results = map_in_threads(work, zip(data, homes, _stems(data), strict=True))
@@ -181,6 +181,8 @@ def _crop_photo(
     counts = Counter(("skipped", reason) for reason in reasons if reason)
     if not (rows := [row for row, reason in enumerate(reasons) if not reason]):
         return [], counts, None
+    if any(ANGLE in attributes for attributes in sample.attributes):
+        sample = reframe(sample, upright=True)
     try:
         image = _photo(sample)
     except InputError as error:

@@ -22,8 +22,10 @@ from mt_labels.frames import check_size, no_photo
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr, Texts, load_ocr
 from mt_labels.inference.ocr.models import ModelFiles
+from mt_labels.io.exif import TURNS
 from mt_labels.io.files import File, Packed, StrPath, shown
-from mt_labels.io.images import read_header, read_image, read_photo_bytes
+from mt_labels.io.header import read_header
+from mt_labels.io.images import read_image, read_photo_bytes
 from mt_labels.io.output import Draft, output_folder
 from mt_labels.io.pdf import PdfPage
 from mt_labels.parts import are_parts
@@ -128,7 +130,7 @@ def label_dataset(
     if not reading.get("skip_bad") and (failed := [*data.problems, *problems]):
         raise LabelError(failed, "These photos got nothing; the others were written.")
     written = Written.of(replace(done, problems=[*data.problems, *problems]), out, to, losses)
-    return Labelled(**vars(written), **counts)
+    return Labelled(**vars(written) | counts)
 
 
 def model_labels(name: str, image: Image, ocr: Ocr) -> Sample:
@@ -241,13 +243,15 @@ def _unread_apart(found: Texts) -> Texts:
     unread = [
         outline for outline, text in zip(found.polygons, found.texts, strict=True) if not text
     ]
-    polygons, texts = ([column[row] for row in rows] for column in (found.polygons, found.texts))
+    polygons, texts = [found.polygons[row] for row in rows], list(filter(None, found.texts))
     return Texts(polygons, texts, found.scores[rows], unread)
 
 
 def _labelled(photo: Sample, answer: Mapping[str, Any], counts: Counter[str]) -> Sample:
     texts, unread = answer["texts"], len(answer["unread"])
     outlines = [np.round(outline, 1) for outline in answer["polygons"] + answer["unread"]]
+    read = zip(outlines, texts, strict=False)
+    angles = [angle_attribute(outline, text, answer["orientation"]) for outline, text in read]
     counts.update(photos_labelled=1, found=len(texts), unread=unread)
     return replace(
         photo,
@@ -256,7 +260,7 @@ def _labelled(photo: Sample, answer: Mapping[str, Any], counts: Counter[str]) ->
         ignore=np.arange(len(outlines)) >= len(texts),
         scores=np.round(answer["scores"] + [0.0] * unread, 4),
         model_labelled=np.ones(len(outlines), bool),
-        attributes=[*map(angle_attribute, outlines, texts), *[{}] * unread],
+        attributes=[*angles, *[{}] * unread],
         size=tuple(answer["size"]),
         upright=True,
         orientation=answer["orientation"],
@@ -272,9 +276,12 @@ def _filled(
     by_model = sample.model_labelled.copy()
     read = zip(rows, answer["polygons"], answer["texts"], answer["scores"], strict=True)
     filled = [each for each in read if each[2]]
+    orientation = answer["orientation"]
+    turn = TURNS[1 if sample.upright else orientation]
     for row, outline, text, score in filled:
         made = {} if by_model[row] else {"model_made": "text"}
-        attributes[row] = {**attributes[row], **made, **angle_attribute(np.array(outline), text)}
+        upright = turn.points(np.array(outline), answer["size"])
+        attributes[row] = {**attributes[row], **made, **angle_attribute(upright, text, orientation)}
         texts[row], scores[row], by_model[row] = text, min(scores[row], round(score, 4)), True
     counts.update(texts_filled=len(filled), texts_missing=len(rows) - len(filled))
     if not filled:

@@ -8,18 +8,23 @@ from mt_labels.geometry.straighten import ways_to_read
 from mt_labels.sample import Attributes
 
 ANGLE = "text_angle"
-"""The attribute for the way that text reads, in degrees clockwise from the right."""
+"""The attribute for the way that text reads, in degrees clockwise from the right.
+
+It is on the upright picture, whichever frame a format keeps the outline in.
+"""
 
 
-def angle_attribute(outline: Floats, text: str) -> Attributes:
-    """For an outline that starts at its text's top left: its angle, if its shape would mislead.
+def angle_attribute(outline: Floats, text: str, orientation: int | None) -> Attributes:
+    """The angle of an upright outline that starts at its text's top left, if shapes may mislead.
 
-    Labelling tools keep attributes, but not always the order of vertices.
+    They may in any photo that its EXIF ``orientation`` turns. Labelling tools keep attributes,
+    but not always the order of vertices.
     """
     half = len(outline) // 2
     angle = Ribbon(outline[:half], outline[: half - 1 : -1]).angle
     ways = ways_to_read(outline, text)
-    return {ANGLE: round(angle)} if ways and _apart(ways[0].angle, angle) > 45 else {}
+    odd = orientation not in (None, 1) or (ways and _apart(ways[0].angle, angle) > 45)
+    return {ANGLE: round(angle)} if odd else {}
 
 
 def way_of(ways: Sequence[Ribbon], attributes: Attributes) -> Ribbon:

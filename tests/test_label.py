@@ -93,7 +93,7 @@ def test_broken_labels_stop_it_and_a_broken_photo_does_not(cli):
     assert result.code == 2 and "b.jpg" in result.err
     assert [sample.texts for sample in mt.read_dataset("out")] == [["Bakery"]]
     assert "b.jpg" in label(cli, "set", "--out", "out", "--skip-bad").json["notes"][-1]
-    Path("set/gt_a.txt").write_text("1,1,9,1,9,9,1,9,a\n1,1,x\n")
+    Path("set/gt_a.txt").write_text("1,1,9,1,9,9,1,9,a\n1,1,9,1,9,9,1e999,9,b\n")
     assert "gt_a.txt" in label(cli, "set", "--out", "other").err and not Path("other").exists()
 
 

@@ -85,7 +85,7 @@ def tag(image: Image, polygons: Polygons, texts: Sequence[str], colour: Colour, 
 def chips(
     frame: Size, polygons: Polygons, texts: Sequence[str], size: int
 ) -> Iterator[tuple[str, tuple[int, int, int, int]]]:
-    """Each text that has room, with a box by its polygon that covers no polygon and no other box."""
+    """Each text that has room, with a box by its polygon that covers no polygon or other box."""
     cost = np.zeros(frame, np.float32)
     for points in _fixed(polygons):
         cv2.fillPoly(cost, [points], 1, cv2.LINE_8, _SHIFT)
@@ -114,11 +114,11 @@ def inscribe(image: Image, polygons: Polygons, texts: Sequence[str], colour: Col
     pen = ImageDraw.Draw(picture)
     for points, text in zip(unpack(*pack(polygons)), texts, strict=True):
         if text.strip() and len(points) and (np.abs(points) <= MAX_COORDINATE).all():
-            middle, sides, _ = cv2.minAreaRect(points.astype(np.float32))
+            (x, y), sides, _ = cv2.minAreaRect(points.astype(np.float32))
             line, face = setting(text, 32, most=200)
             fits = min(0.85 * min(sides), 32 * max(sides) / max(face.getlength(line), 1))
             face = setting(text, int(np.clip(fits, 6, 40)), most=200)[1]
-            pen.text(middle, line, colour, face, anchor="mm")
+            pen.text((x, y), line, colour, face, anchor="mm")
     return np.array(picture)
 
 

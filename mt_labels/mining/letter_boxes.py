@@ -51,7 +51,8 @@ def letter_boxes(image: Image, word: Spelled) -> list[Floats]:
 def _strokes(ink: Array, rim: float, ends: float) -> Array:
     """Numbered pieces of ink, without those that belong to what lies around the outline."""
     height, width = ink.shape
-    count, strokes, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    count, numbers, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    strokes = np.asarray(numbers, np.int32)
     inner = np.s_[round(rim) : height - round(rim), round(ends) : width - round(ends)]
     areas = stats[:, cv2.CC_STAT_AREA]
     inside = np.bincount(strokes[inner].ravel(), minlength=count)

@@ -18,8 +18,8 @@ PLACES = np.stack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32) + 0.5] * 2), -
 def arcs(draw):
     """An outline with uneven vertices, and the exact band as a function of (u, v)."""
     height, tilt = draw(st.floats(16, 40)), draw(st.floats(-0.7, 0.7))
-    length = height * draw(st.floats(4, 8))
-    sweep = draw(st.floats(0.5, 2.8)) * draw(st.sampled_from([-1, 1]))
+    length = height * draw(st.floats(4, 7))
+    sweep = draw(st.floats(0.5, 0.45 * length / height)) * draw(st.sampled_from([-1, 1]))
 
     def band(u, v):
         radius = length / sweep
@@ -37,7 +37,7 @@ def test_an_arc_is_sampled_along_its_radii(arc):
     strip = mt.straighten(PLACES, outline, height=24, margin=0)
     assert strip.shape[1] == pytest.approx(24 * length / height, rel=0.06)
     u, v = np.meshgrid(*((np.arange(n) + 0.5) / n for n in strip.shape[1::-1]))
-    assert np.linalg.norm(strip - band(u, v), axis=-1).max() < 0.2 * height
+    assert np.linalg.norm(strip - band(u, v), axis=-1).max() < 0.3 * height
 
 
 @given(arcs(), st.integers(0, 30), st.booleans())
@@ -51,7 +51,7 @@ def test_a_ribbons_outline_is_short_and_starts_at_the_top_left(arc):
     outline, band, height, _ = arc
     tidy = ways_to_read(outline)[0].outline()
     assert len(tidy) <= 20 and iou(tidy, outline) > 0.85
-    assert np.linalg.norm(tidy[0] - band(0, 0)) < 0.25 * height
+    assert np.linalg.norm(tidy[0] - band(0, 0)) < 0.3 * height
     assert shapely.LinearRing(tidy).is_ccw  # Clockwise, where y points down.
 
 

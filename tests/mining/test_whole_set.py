@@ -89,20 +89,20 @@ def test_a_model_on_a_cache_that_outlived_its_source_and_its_saved_candidates(cl
     queue = iter(scenes)
 
     def propose(image):
-        assert image.shape == (300, 300, 3)
+        assert image.shape == (200, 200, 3)
         true = next(queue).characters
-        polygons = [polygon * 1.5 for polygon in true.polygons]
+        polygons = list(true.polygons)
         return polygons, np.full(len(true), 0.7, np.float32), categories_of(true.texts)
 
     live = mine_dataset("c.zarr", propose, "live", hide_characters=True, save="saved.json")
-    assert live["truth"]["recall"] == 1
+    assert live.truth["recall"] == 1
     mine_dataset("c.zarr", "saved.json", "again", hide_characters=True)
     assert Path("live/annotations.json").read_text() == Path("again/annotations.json").read_text()
     assert cli("build", "live", "--out", "d.zarr", "--short-side", 200, "--workers", 1).code == 0
 
 
 def test_a_model_does_not_start_on_a_run_that_would_fail(scenes):
-    with pytest.raises(mt.InputError, match="holds no saved candidates"):
+    with pytest.raises(mt.InputError, match="not a list of saved candidates"):
         mine_dataset("scenes", pytest.fail, "mined", save="scenes/annotations.json")
     scenes[2].image_path.unlink()
     with pytest.raises(mt.LabelError, match=scenes[2].name):

@@ -34,7 +34,7 @@ def letters_of(text: str) -> list[str]:
 
 
 def classes_of(letter: str, classes: Mapping[str, int]) -> list[int]:
-    """The classes that may stand for a letter. Labels are careless of case, and readers of accents."""
+    """The classes that may stand for a letter. Case and accents are often given wrongly."""
     bare = unicodedata.normalize("NFKD", letter)[0]
     forms = {form for each in (letter, bare) for form in (each, each.lower(), each.upper())}
     forms.update(*(group for group in ("0Oo", "1Il") if letter in group))

@@ -20,7 +20,7 @@ _CENTRES = (1j * _RADII + np.linspace(-0.3, 0.3, 7) * np.maximum(abs(_RADII), 0.
 
 
 def arc_around(image: Image, line: Ribbon, contour: Floats) -> Ribbon | None:
-    """A wide band of the circle that the strokes around a line follow; None if they are straight."""
+    """A wide band of the circle that the strokes around a line follow, if they do."""
     box = Ribbon.of_corners(turned_rectangles([line.edge])[0])
     box = box if box.aspect >= 1 else box.crosswise()
     centre = _centre(image, box)
@@ -30,7 +30,7 @@ def arc_around(image: Image, line: Ribbon, contour: Floats) -> Ribbon | None:
     radii, angles = abs(spokes), np.sort(np.angle(spokes))
     gaps = np.diff(angles, append=angles[0] + 2 * np.pi)
     start, sweep = angles[(gaps.argmax() + 1) % len(angles)], 2 * np.pi - gaps.max()
-    reach = np.quantile(radii, 0.85)
+    reach = float(np.quantile(radii, 0.85))
     height = min(line.height, reach)
     # The letters lie on the blob's outer edge, and run on beyond its ends.
     outer, inner = reach + 0.9 * height, max(radii.min() - 0.3 * height, 0.35 * reach)

@@ -47,19 +47,21 @@ def blobs_in(probability: Array) -> list[Blob]:
 
 def _blob(mask: Array, corner: tuple[float, float], score: float) -> Blob:
     [contour], _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    ring = contour[:, 0] + corner
+    ring = contour[:, 0].astype(np.float64) + corner
     core = Ribbon.of_corners(turned_rectangles([ring])[0])
     core = core if core.aspect >= 1 else core.crosswise()
     fill = cv2.contourArea(contour) / max(core.length * core.height, 1)
+    level = Ribbon.of_box(*ring.min(0), *ring.max(0))
     if core.aspect < 1.5 or core.height < 1:
-        # A letter or two do not show their angle.
-        core = Ribbon.of_box(*ring.min(0), *ring.max(0))
+        core = level  # A letter or two do not show their angle.
+    elif fill >= 0.8 and min(level.height, level.length) < 1.15 * core.height:
+        core = level if level.aspect >= 1 else level.crosswise()  # A descender tilts the blob.
     elif (
         fill < 0.8
         and (1 - fill) * core.height > 2
         and len(smooth := cv2.approxPolyDP(contour, 1.0, True)) > 4
     ):
-        core = fit_ribbon(smooth[:, 0] + corner, core)
+        core = fit_ribbon(smooth[:, 0].astype(np.float64) + corner, core)
     # The second term is the half pixel by which OpenCV's contour lies inside the blob.
     grow = _UNCLIP * core.length / (core.length + core.height) / 2 + 0.5 / core.height
     line = core.padded(grow, grow)

@@ -77,7 +77,7 @@ def _shares(ribbons: Sequence[Ribbon]) -> list[Shares]:
 
 
 def _best_readings(read: Sequence[tuple[Piece, Sighting]], shares: Sequence[Shares]) -> set[int]:
-    """The best lines come first. A word of a worse one gets a place that is free, or that it earns."""
+    """The best lines come first. A later word gets a place that is free, or that it earns."""
     merits = [_merit(piece.spelling, sighting) for piece, sighting in read]
     kept: set[int] = set()
     for row, (_, sighting) in enumerate(read):

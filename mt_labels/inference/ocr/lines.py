@@ -12,8 +12,9 @@ from .recogniser import HEIGHT, Recogniser, Spelling, width_for
 
 _SQUEEZE = 0.8
 """The recogniser's time goes with a strip's width, and it reads narrowed letters nearly as well."""
+_LITTLE_TEXT = 30
+"""Lines that are no longer than so many heights in all are not worth narrowing."""
 _STEEP = 50
-_CLEARLY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,11 @@ def read_either_way(
     are all the rest. ``wary`` doubts even a fair score, since text that is upside down gets those.
     """
     ways = [ribbon if -80 < ribbon.angle <= 100 else ribbon.reversed() for ribbon in ribbons]
-    lines = read_ribbons(recogniser, image, ways, _SQUEEZE)
+    squeeze = 1 if wary and sum(way.aspect for way in ways) < _LITTLE_TEXT else _SQUEEZE
+    lines = read_ribbons(recogniser, image, ways, squeeze)
 
     def turn(rows: Sequence[int], gain: float) -> bool:
-        turned = read_ribbons(recogniser, image, [ways[row].reversed() for row in rows], _SQUEEZE)
+        turned = read_ribbons(recogniser, image, [ways[row].reversed() for row in rows], squeeze)
         for row, line in zip(rows, turned, strict=True):
             if line.spelling.merit > lines[row].spelling.merit + gain:
                 lines[row] = line
@@ -56,9 +58,15 @@ def read_either_way(
     turn(steep, 0)
     if level:
         probe = min(level, key=lambda row: _trust(lines[row]))
-        if lines[probe].spelling.score < (0.99 if wary else 0.8) and turn([probe], _CLEARLY):
+        toll = turn_toll(lines[probe].spelling)
+        if lines[probe].spelling.score < (0.995 if wary else 0.8) and turn([probe], toll):
             turn([row for row in level if row != probe], -0.02)
     return lines
+
+
+def turn_toll(spelling: Spelling) -> float:
+    """The merit that turning a text over must gain. A short one, such as 6, may read both ways."""
+    return 0.02 if len(spelling.letters) > 3 else 0.2
 
 
 def _trust(line: Line) -> float:

@@ -18,7 +18,7 @@ from mt_labels.runtime.pool import core_count
 
 from .choice import choose, is_legible
 from .detector import LineDetector
-from .lines import proofread, read_ribbons
+from .lines import proofread, read_ribbons, turn_toll
 from .models import ModelFiles, find_models
 from .recogniser import Recogniser
 from .search import search
@@ -82,10 +82,10 @@ class Ocr:
             best, most = None, 0.0
             for rank, way in enumerate(ways_to_read(outline)):
                 [line] = read_ribbons(self.recogniser, image, [way.padded(MARGIN, MARGIN / 2)])
-                merit = line.spelling.merit - 0.3 * (rank > 0)
+                merit = line.spelling.merit - turn_toll(line.spelling) * (rank > 0)
                 if is_legible(line.spelling) and merit > most:
                     best, most = (way, spaced(line)), merit
-                if best and best[1].scores.min() > 0.97 and abs(way.angle) < 45:
+                if best and best[1].score > 0.998 and abs(way.angle) < 45:
                     break
             if best:
                 outlines[row] = _outline(best[0], image)

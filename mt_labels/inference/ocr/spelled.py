@@ -29,7 +29,7 @@ class Spelled:
 
     @property
     def is_sure(self) -> bool:
-        """Whether the recogniser sees this text here, or one that differs in a letter of several."""
+        """Whether the recogniser sees this text, but for perhaps one letter of several."""
         return self.alignment.doubt < 1 and self.alignment.scores.mean() > 0.6
 
     @property

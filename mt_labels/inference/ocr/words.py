@@ -48,7 +48,7 @@ def _strokes(line: Line) -> Array:
     ink = (inkiness(line.strip) > 0.5).view(np.uint8)
     long = round(1.5 * ink.shape[1] / line.ribbon.aspect) | 1
     rules = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, long), np.uint8), borderValue=0)
-    return ink & ~cv2.dilate(rules, np.ones((3, 1), np.uint8))
+    return ink * (cv2.dilate(rules, np.ones((3, 1), np.uint8)) == 0)
 
 
 def _spaces(line: Line, ink: Array) -> Floats:
