@@ -116,7 +116,9 @@ def inscribe(image: Image, polygons: Polygons, texts: Sequence[str], colour: Col
         if text.strip() and len(points) and (np.abs(points) <= MAX_COORDINATE).all():
             (x, y), sides, _ = cv2.minAreaRect(points.astype(np.float32))
             line, face = setting(text, 32, most=200)
-            fits = min(0.85 * min(sides), 32 * max(sides) / max(face.getlength(line), 1))
+            # One letter is often higher than it is wide.
+            long, high = np.ptp(points, axis=0) if len(line) < 3 else (max(sides), min(sides))
+            fits = min(0.85 * high, 32 * long / max(face.getlength(line), 1))
             face = setting(text, int(np.clip(fits, 6, 40)), most=200)[1]
             pen.text((x, y), line, colour, face, anchor="mm")
     return np.array(picture)

@@ -74,6 +74,7 @@ def viz(
 
 
 def _label(folder: Path | None, name: str, image: Any) -> Any:
+    """The models are loaded only once it is clear that the photo has no labels."""
     from mt_labels.inference.ocr import load_ocr
     from mt_labels.label import model_labels
 

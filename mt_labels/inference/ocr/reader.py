@@ -55,7 +55,8 @@ class Ocr:
         """The words, or with ``unit="line"`` the lines, of an RGB photo, from the top down."""
         check_unit(unit)
         image = _checked(image)
-        pieces, unread = choose(search(self.detector, self.recogniser, image), unit)
+        sightings = search(self.detector, self.recogniser, image)
+        pieces, unread = choose(sightings, unit, image.shape[:2])
         pieces = [pieces[row] for row in _reading_order([piece.ribbon for piece in pieces])]
         said = [
             proofread(self.recogniser, image, p.ribbon, p.spelling)
@@ -63,11 +64,12 @@ class Ocr:
             else p.spelling
             for p in pieces
         ]
+        regions = (_outline(ribbon, image) for ribbon in unread)
         return Texts(
             [_outline(piece.ribbon, image) for piece in pieces],
             [spelling.text for spelling in said],
             np.array([spelling.score for spelling in said], np.float64),
-            [_outline(ribbon, image) for ribbon in unread],
+            [outline for outline in regions if np.ptp(outline, axis=0).min() >= 2],
         )
 
     def transcribe(self, image: Image, polygons: Polygons) -> Texts:

@@ -4,21 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from mt_labels.arrays import Image
-from mt_labels.geometry.ribbon import Ribbon
 
 from .arcs import arc_around
 from .blobs import Blob
+from .cover import Cover
 from .detector import SMALL, LineDetector
 from .lines import Line, read_either_way
 from .recogniser import Recogniser
 
 Look = Literal["first", "coarse", "unbent"]
 _SURE = 0.9
-_COVERED = 0.8
 _MOST_WINDOWS = 24
 """Bounds the time that a photo of clutter takes."""
 
@@ -47,7 +45,9 @@ class _Search:
         self._detector, self._recogniser, self._image = detector, recogniser, image
         self.sightings: list[Sighting] = []
         # Where a line was seen, was read well, needs no second look, and has had one.
-        self._seen, self._read, self._settled, self._unbent = (_Cover(image) for _ in range(4))
+        self._seen, self._read, self._settled, self._unbent = (
+            Cover(image.shape[:2]) for _ in range(4)
+        )
         self._windows = 0
 
     def unknown(self, blobs: Sequence[Blob]) -> list[Blob]:
@@ -97,21 +97,3 @@ def _distinct(blobs: Sequence[Blob]) -> Iterator[Blob]:
         apart = (abs(ends[row] - way).max() for other in ends[:row] for way in (other, other[::-1]))
         if min(apart, default=np.inf) > 0.3 * blob.ribbon.height:
             yield blob
-
-
-class _Cover:
-    """A part of the photo, as a mask of at most four megapixels."""
-
-    _PROBES = np.linspace(0.04, 0.96, 24)[:, None], np.array([0.35, 0.5, 0.65])
-
-    def __init__(self, image: Image) -> None:
-        self._scale = min(2000 / np.sqrt(image.shape[0] * image.shape[1]), 1)
-        self._mask = np.zeros([int(side * self._scale) + 1 for side in image.shape[:2]], np.uint8)
-
-    def add(self, ribbon: Ribbon) -> None:
-        cv2.fillPoly(self._mask, [(ribbon.edge * self._scale).astype(np.int32)], 1)
-
-    def holds(self, ribbon: Ribbon) -> bool:
-        points = (ribbon.at(*self._PROBES).reshape(-1, 2) * self._scale).astype(int)
-        x, y = points.clip(0, np.subtract(self._mask.shape[::-1], 1)).T
-        return bool(self._mask[y, x].mean() >= _COVERED)
