@@ -12,6 +12,7 @@ import numpy as np
 
 from mt_labels.arrays import Image
 from mt_labels.convert import label_output
+from mt_labels.crop_labels import LAYOUTS, Crop, label_files
 from mt_labels.errors import InputError, LabelError, Problem
 from mt_labels.frames import check_size, no_photo, reframe
 from mt_labels.geometry.ribbon import Ribbon
@@ -51,37 +52,6 @@ class Crops(Result):
     notes: Sequence[str]
 
 
-@dataclass(frozen=True)
-class _Crop:
-    file: str
-    text: str
-    photo: str
-    instance: int
-    model_labelled: bool
-
-
-def _paddleocr(crops: Sequence[_Crop]) -> dict[str, str]:
-    return {"rec_gt.txt": "".join(f"images/{crop.file}\t{crop.text}\n" for crop in crops)}
-
-
-def _doctr(crops: Sequence[_Crop]) -> dict[str, str]:
-    # Escaped, since some releases open the file in the system's own encoding.
-    return {"labels.json": json.dumps({crop.file: crop.text for crop in crops}, indent=0) + "\n"}
-
-
-def _imagefolder(crops: Sequence[_Crop]) -> dict[str, str]:
-    rows = ({"file_name": f"images/{crop.file}", **vars(crop)} for crop in crops)
-    lines = (json.dumps({key: row[key] for key in row if key != "file"}) + "\n" for row in rows)
-    return {"metadata.jsonl": "".join(lines)}
-
-
-LAYOUTS: dict[str, Callable[[Sequence[_Crop]], dict[str, str]]] = {
-    "paddleocr": _paddleocr,
-    "doctr": _doctr,
-    "imagefolder": _imagefolder,
-}
-
-
 def write_crops(
     source: Source,
     out: StrPath,
@@ -108,7 +78,7 @@ def write_crops(
     check_strip(height, margin)
     data = read_dataset(source, **reading)
     homes = [f"{legal_name(sample.split)}/" if sample.split else "" for sample in data]
-    by_home: dict[str, list[_Crop]] = defaultdict(list)
+    by_home: dict[str, list[Crop]] = defaultdict(list)
     counts, problems = Counter[tuple[str, str]](), list[Problem]()
     with label_output(data, out, "crops", overwrite=overwrite) as draft:
         work = partial(_crop_photo, draft, height, margin, ocr)
@@ -131,16 +101,7 @@ def write_crops(
                 f"no instance gives a crop ({reasons or 'there are none'}). "
                 "To add outlines or texts, run: mt-labels label SOURCE --out DIR"
             )
-        files = {
-            home + name: text
-            for home, crops in by_home.items()
-            if crops
-            for name, text in LAYOUTS[to](crops).items()
-        }
-        if to == "paddleocr":
-            letters = sorted({letter for crop in every for letter in crop.text} - {" "})
-            files["dict.txt"] = "".join(f"{letter}\n" for letter in letters)
-        for name, text in files.items():
+        for name, text in label_files(by_home, to).items():
             draft.write(name, [text.encode(errors="backslashreplace")])
     notes = [f"{what}: {count:,}" for (kind, what), count in counts.items() if kind == "note"]
     return Crops(
@@ -170,7 +131,7 @@ def _stems(samples: Sequence[Sample]) -> Iterator[str]:
 
 def _crop_photo(
     draft: Draft, height: int, margin: float, ocr: Ocr | None, job: tuple[Sample, str, str]
-) -> tuple[list[_Crop], Counter[tuple[str, str]], Problem | None]:
+) -> tuple[list[Crop], Counter[tuple[str, str]], Problem | None]:
     sample, home, stem = job
     texts = [" ".join(text.split()) for text in sample.texts]
     reasons = np.select(
@@ -194,7 +155,7 @@ def _crop_photo(
         if way is None or (reason := _fault(way, image)):
             counts["skipped", reason if way else "unusable outline"] += 1
             continue
-        crop = _Crop(
+        crop = Crop(
             f"{stem}_{row}.png", texts[row], sample.name, row, bool(sample.model_labelled[row])
         )
         draft.write(

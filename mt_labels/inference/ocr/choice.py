@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from mt_labels.arrays import Size
 from mt_labels.geometry.overlap import overlaps
 from mt_labels.geometry.repair import repair_polygons

@@ -1,0 +1,130 @@
+"""Reading many photos on all cores, with each result kept for a run that resumes this one."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from mt_labels.arrays import Floats, Image
+from mt_labels.classes import is_plain
+from mt_labels.convert import Written, source_files
+from mt_labels.dataset import Dataset
+from mt_labels.errors import InputError, LabelError, Problem
+from mt_labels.formats.registry import format_name
+from mt_labels.formats.write.writing import write_labels
+from mt_labels.frames import check_size, no_photo
+from mt_labels.inference.detector import Detector
+from mt_labels.inference.ocr import Ocr, Texts, load_ocr
+from mt_labels.inference.ocr.models import ModelFiles
+from mt_labels.io.exif import TURNS
+from mt_labels.io.files import File, Packed, StrPath, shown
+from mt_labels.io.header import read_header
+from mt_labels.io.images import read_image, read_photo_bytes
+from mt_labels.io.output import Draft, output_folder
+from mt_labels.io.pdf import PdfPage
+from mt_labels.parts import are_parts
+from mt_labels.runtime.pool import core_count, map_in_processes
+from mt_labels.runtime.progress import Progress, tracked
+from mt_labels.sample import Sample
+from mt_labels.sources import Reading, Source
+from mt_labels.sources.partly_labelled import read_partly_labelled
+from mt_labels.turned import angle_attribute
+
+_PHOTOS_A_WORKER = 4
+"""Starting a worker takes about as long as reading so many photos."""
+
+
+@dataclass(frozen=True)
+class _Job:
+    index: int
+    key: str
+    photo: File
+    upright: bool
+    outlines: Sequence[Floats] | None
+    """Those to read, or None to find them too."""
+
+
+def read_all(
+    data: Dataset,
+    wanted: Mapping[int, list[int] | None],
+    draft: Draft,
+    ocr: Ocr,
+    detector: Detector | None,
+    unit: str,
+    workers: int | None,
+) -> Iterator[tuple[int, Any]]:
+    """Each photo's index with what was read in it, or else a message; remembered ones first.
+
+    ``wanted`` has the rows to read in each, or None where the outlines must be found too.
+    """
+    done, jobs = draft.remembered(), []
+    digest = lru_cache(1)(lambda file: hashlib.sha256(read_photo_bytes(file)).hexdigest())
+    for index, rows in wanted.items():
+        sample = data[index]
+        try:
+            if (photo := sample.image_path) is None:
+                raise InputError(no_photo(sample))
+            upright = rows is None or sample.upright
+            outlines = None if rows is None else [sample.polygons[row] for row in rows]
+            if outlines and sample.size:
+                check_size(sample, read_header(photo).size(upright))
+            page = (photo.document, photo.number) if isinstance(photo, PdfPage) else (photo, 0)
+            asked = hashlib.sha256(repr([o.tolist() for o in outlines or ()]).encode()).hexdigest()
+            key = f"{digest(page[0])} {page[1]} {upright} {asked[:16]}"
+        except InputError as error:
+            yield index, str(error)
+            continue
+        if key in done:
+            yield index, done[key]
+        else:
+            jobs.append(_Job(index, key, photo, upright, outlines))
+    # A detector of torch's uses all cores by itself, or a GPU.
+    processes = 1 if detector else min(workers or core_count(), len(jobs) // _PHOTOS_A_WORKER)
+    work = (
+        partial(_in_worker, ocr.files, unit)
+        if processes > 1
+        else partial(_read, ocr, detector, unit)
+    )
+    for job, answer in map_in_processes(work, jobs, processes):
+        if not isinstance(answer, str):
+            draft.remember(job.key, answer)
+        yield job.index, answer
+
+
+@cache
+def _workers_ocr(files: ModelFiles) -> Ocr:
+    return Ocr(files, threads=1)
+
+
+def _in_worker(files: ModelFiles, unit: str, job: _Job) -> tuple[_Job, Any]:
+    return _read(_workers_ocr(files), None, unit, job)
+
+
+def _read(ocr: Ocr, detector: Detector | None, unit: str, job: _Job) -> tuple[_Job, Any]:
+    try:
+        image = read_image(job.photo, upright=job.upright)
+        orientation = 1 if isinstance(job.photo, PdfPage) else read_header(job.photo).orientation
+        if job.outlines is not None:
+            found = ocr.transcribe(image, job.outlines)
+        elif detector is None:
+            found = ocr.read(image, unit)
+        else:
+            found = _unread_apart(ocr.transcribe(image, detector.detect(image).polygons))
+    except InputError as error:
+        return job, str(error)
+    return job, {**found.to_dict(), "size": image.shape[:2], "orientation": orientation}
+
+
+def _unread_apart(found: Texts) -> Texts:
+    rows = [row for row, text in enumerate(found.texts) if text]
+    unread = [
+        outline for outline, text in zip(found.polygons, found.texts, strict=True) if not text
+    ]
+    polygons, texts = [found.polygons[row] for row in rows], list(filter(None, found.texts))
+    return Texts(polygons, texts, found.scores[rows], unread)
