@@ -1,36 +1,28 @@
 """Labels from the pretrained models, for photos that have none and outlines that have no text."""
 
-import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
-from mt_labels.arrays import Floats, Image
+from mt_labels.arrays import Image
 from mt_labels.classes import is_plain
 from mt_labels.convert import Written, source_files
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError, LabelError, Problem
 from mt_labels.formats.registry import format_name
 from mt_labels.formats.write.writing import write_labels
-from mt_labels.frames import check_size, no_photo
 from mt_labels.inference.detector import Detector
-from mt_labels.inference.ocr import Ocr, Texts, load_ocr
-from mt_labels.inference.ocr.models import ModelFiles
+from mt_labels.inference.ocr import Ocr, load_ocr
 from mt_labels.io.exif import TURNS
-from mt_labels.io.files import File, Packed, StrPath, shown
-from mt_labels.io.header import read_header
-from mt_labels.io.images import read_image, read_photo_bytes
-from mt_labels.io.output import Draft, output_folder
-from mt_labels.io.pdf import PdfPage
+from mt_labels.io.files import Packed, StrPath, shown
+from mt_labels.io.output import output_folder
 from mt_labels.label_jobs import read_all
 from mt_labels.parts import are_parts
-from mt_labels.runtime.pool import core_count, map_in_processes
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
 from mt_labels.sources import Reading, Source

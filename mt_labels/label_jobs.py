@@ -1,40 +1,24 @@
 """Reading many photos on all cores, with each result kept for a run that resumes this one."""
 
 import hashlib
-import os
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache, partial
-from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
-import numpy as np
-
-from mt_labels.arrays import Floats, Image
-from mt_labels.classes import is_plain
-from mt_labels.convert import Written, source_files
+from mt_labels.arrays import Floats
 from mt_labels.dataset import Dataset
-from mt_labels.errors import InputError, LabelError, Problem
-from mt_labels.formats.registry import format_name
-from mt_labels.formats.write.writing import write_labels
+from mt_labels.errors import InputError
 from mt_labels.frames import check_size, no_photo
 from mt_labels.inference.detector import Detector
-from mt_labels.inference.ocr import Ocr, Texts, load_ocr
+from mt_labels.inference.ocr import Ocr, Texts
 from mt_labels.inference.ocr.models import ModelFiles
-from mt_labels.io.exif import TURNS
-from mt_labels.io.files import File, Packed, StrPath, shown
+from mt_labels.io.files import File
 from mt_labels.io.header import read_header
 from mt_labels.io.images import read_image, read_photo_bytes
-from mt_labels.io.output import Draft, output_folder
+from mt_labels.io.output import Draft
 from mt_labels.io.pdf import PdfPage
-from mt_labels.parts import are_parts
 from mt_labels.runtime.pool import core_count, map_in_processes
-from mt_labels.runtime.progress import Progress, tracked
-from mt_labels.sample import Sample
-from mt_labels.sources import Reading, Source
-from mt_labels.sources.partly_labelled import read_partly_labelled
-from mt_labels.turned import angle_attribute
 
 _PHOTOS_A_WORKER = 4
 """Starting a worker takes about as long as reading so many photos."""
