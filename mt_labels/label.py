@@ -53,7 +53,7 @@ def label_dataset(
     ocr: Ocr | None = None,
     detector: Detector | None = None,
     fill_empty: bool = False,
-    copy_photos: bool = False,
+    copy_photos: bool | None = None,
     workers: int | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
@@ -69,6 +69,7 @@ def label_dataset(
         ocr: By default, what `load_ocr` gives.
         detector: Your own model, to find the outlines.
         fill_empty: Also label the photos whose record says that they have no text.
+        copy_photos: As in `write_dataset`, but by default those in a zip or a PDF are copied too.
         reading: As in `read_dataset`. Its ``unit`` also says whether to find words or lines.
     """
     to, unit = format_name(to, writing=True), reading.get("unit", "word")
@@ -105,7 +106,8 @@ def label_dataset(
             raise LabelError([*data.problems, *problems], "No photo could be read.")
         done = replace(data, samples=_in_the_one_class(kept), notes=[*data.notes, *notes])
         # Labels cannot point into a zip, a cache or a PDF.
-        copy_photos |= any(isinstance(sample.image_path, Packed) for sample in kept)
+        if copy_photos is None and any(isinstance(sample.image_path, Packed) for sample in kept):
+            copy_photos = True
         losses = write_labels(done, draft, to, copy_photos=copy_photos)
     if not reading.get("skip_bad") and (failed := [*data.problems, *problems]):
         raise LabelError(failed, "These photos got nothing; the others were written.")

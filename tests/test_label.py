@@ -58,8 +58,9 @@ def test_only_what_is_missing_is_filled_in(cli):
     save("set/train/empty.png", sign("Market")[0])
     Path("set/train/gt_empty.txt").write_text("")
     save("set/train/new.png", sign("Garden")[0])
+    save("set/test/new.png", sign("Cinema")[0])
     report = label(cli, "set", "--out", "out").json
-    assert [report[k] for k in ("photos_labelled", "texts_filled", "texts_missing")] == [1, 1, 1]
+    assert [report[k] for k in ("photos_labelled", "texts_filled", "texts_missing")] == [2, 1, 1]
     assert any("--fill-empty" in note for note in report["notes"])
     data = mt.read_dataset("out")
     half = data["train/half"]
@@ -68,6 +69,7 @@ def test_only_what_is_missing_is_filled_in(cli):
     assert half.ignore.tolist() == [False, False, True, False]
     assert half.model_labelled.tolist() == [False, True, False, False] and half.scores[0] == 1
     assert (data["train/new"].texts, data["empty"].texts) == (["Garden"], [])
+    assert data["test/new"].texts == ["Cinema"]
     assert label(cli, "out", "--out", "again", "--fill-empty").json["found"] == 1
     assert "the source itself" in label(cli, "set", "--out", "set").err
 

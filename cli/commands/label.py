@@ -28,8 +28,9 @@ def label(
         bool, Option("--fill-empty", help="Also label photos that are labelled as having no text.")
     ] = False,
     copy_photos: Annotated[
-        bool, Option("--copy-photos", help="Copy the photos beside the labels.")
-    ] = False,
+        bool | None,
+        Option(help="Copy the photos beside the labels. Default: where that is needed."),
+    ] = None,
     workers: opt.Workers = None,
     overwrite: opt.Overwrite = False,
     json: opt.Json = False,

@@ -1,22 +1,22 @@
 """Photos, PDFs and label sets as one set, in which the photos that have no labels have a place."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mt_labels.cache import is_cache
 from mt_labels.dataset import Dataset
-from mt_labels.errors import InputError, LabelError
-from mt_labels.io.files import PHOTO_SUFFIXES, File, ZipMember, is_zip
-from mt_labels.names import LABEL_SUFFIXES, split_named
+from mt_labels.formats.write.blanks import blank_samples
+from mt_labels.io.pdf import PdfPage
+from mt_labels.names import split_named
 from mt_labels.sample import Sample
 
 from .options import Reading, Source
 from .pages import read_photos_and_pages
 from .read import read_dataset
 from .same_photo import still_unlabelled
+from .unlabelled import _has_no_labels
 
 
 def read_partly_labelled(source: Source, reading: Reading) -> tuple[Dataset, list[bool]]:
@@ -34,13 +34,10 @@ def read_partly_labelled(source: Source, reading: Reading) -> tuple[Dataset, lis
     data = read_dataset(
         [each for each, bare in zip(given, plain, strict=True) if not bare], **reading
     )
-    left = set(still_unlabelled((str(photo.image_path) for photo in photos), data))
-    named = [photo for photo in photos if str(photo.image_path) in left]
-    beside = [
-        Sample(Path(p).stem, [], image_path=_file(p))
-        for p in still_unlabelled(data.unlabelled, named)
-    ]
-    new = list(_placed([*beside, *named], data))
+    missing = still_unlabelled([*data.unlabelled, *(str(s.image_path) for s in photos)], data)
+    pages = {str(s.image_path): s for s in photos if isinstance(s.image_path, PdfPage)}
+    new = blank_samples([path for path in missing if path not in pages], data)
+    new = [*_in_named_splits(new, data), *pages.values()]
     whole = replace(
         data,
         samples=[*data, *new],
@@ -57,47 +54,16 @@ def _has_no_record(sample: Sample) -> bool:
 
 
 def _lacks_labels(source: Any, reading: Reading) -> bool:
-    if not isinstance(source, str | os.PathLike) or is_cache(source):
-        return False
-    path = Path(source)
-    if not path.is_dir() and not is_zip(str(path)):
-        pictures = path.suffix.lower() in (*PHOTO_SUFFIXES, ".pdf")
-        return pictures or (path.is_file() and path.suffix.lower() not in LABEL_SUFFIXES)
-    try:
-        encoding = reading.get("encoding", "utf-8-sig")
-        read_dataset(path, reading.get("format"), encoding=encoding, skip_bad=True)
-    except InputError as error:
-        # Any other fault is one of labels that are there, and those must not be passed over.
-        return not isinstance(error, LabelError) and "no label files here" in str(error)
-    return False
+    is_pdf = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".pdf"
+    return is_pdf or (not reading.get("format") and _has_no_labels(source))
 
 
-def _file(path: str) -> File:
-    """The file that a message's path stands for."""
-    for archive in Path(path).parents:
-        if is_zip(str(archive)):
-            return ZipMember(archive.absolute(), Path(path).relative_to(archive).as_posix())
-    return Path(path).absolute()
-
-
-def _placed(photos: Iterable[Sample], labelled: Sequence[Sample]) -> Iterator[Sample]:
-    """Each in the split of its folder, if that has one, and under a name that is free there."""
-    splits: dict[str, set[str | None]] = {}
-    for sample in labelled:
-        splits.setdefault(_folder(sample), set()).add(sample.split)
-    taken = {(sample.split, sample.name.casefold()) for sample in labelled}
-    for photo in photos:
-        folder = Path(_folder(photo))
-        beside = splits.get(str(folder)) or {
-            split_named(folder.name) or split_named(folder.parent.name)
-        }
-        split = next(iter(beside)) if len(beside) == 1 else None
-        name, number = photo.name, 1
-        while (split, name.casefold()) in taken:
-            name = f"{photo.name}_{(number := number + 1)}"
-        taken.add((split, name.casefold()))
-        yield replace(photo, name=name, split=split)
-
-
-def _folder(sample: Sample) -> str:
-    return os.path.realpath(os.path.dirname(str(sample.image_path)))
+def _in_named_splits(new: Sequence[Sample], labelled: Sequence[Sample]) -> Iterator[Sample]:
+    """A folder such as ``test`` with no labels at all is still that split."""
+    taken = {(sample.split, sample.name) for sample in (*labelled, *new)}
+    for sample in new:
+        folders = Path(str(sample.image_path)).parts[-2:-4:-1]
+        split = sample.split or next(filter(None, map(split_named, folders)), None)
+        free = (split, sample.name) not in taken
+        taken.add((split, sample.name))
+        yield replace(sample, split=split) if free else sample
