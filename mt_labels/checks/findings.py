@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from mt_labels.arrays import Floats
 from mt_labels.evaluation.comparison import Instances, place
 from mt_labels.outcome import Outcome
@@ -58,6 +60,13 @@ class Finding(Result):
     """The photos to show."""
     related: Sequence[Floats] = field(default=(), repr=False)
     """Outlines to show beside the label: its repair, its neighbour, or what comes back."""
+    polygon: Floats | None = field(default=None, init=False)
+    """The label's outline, by which a review finds it once other edits have shifted the rows."""
+
+    def __post_init__(self) -> None:
+        if self.samples and self.instance is not None:
+            outline = self.samples[0].polygons[self.instance]
+            vars(self)["polygon"] = outline if np.isfinite(outline).all() else None
 
     @property
     def place(self) -> str:

@@ -127,7 +127,7 @@ class Evaluation(Result):
         return rows
 
     def describe(self, mistake: Mistake) -> dict[str, Any]:
-        """A mistake with its photo's name, its places in the files, and its texts and scores."""
+        """A mistake with its photo's name, and its places, outlines, texts and scores."""
         truth, found = self.comparison.truth, self.comparison.found
         sample, scored = truth.samples[mistake.photo], found.samples[mistake.photo].scores
         return {
@@ -136,13 +136,19 @@ class Evaluation(Result):
             "label_file": sample.label_path,
             "iou": mistake.iou if mistake.kind in ("miss", "false") else None,
             "labels": [
-                {"place": truth.place(row), "text": sample.texts[truth.index[row]]}
+                {
+                    "place": truth.place(row),
+                    "instance": int(truth.index[row]),
+                    "text": sample.texts[truth.index[row]],
+                    "polygon": np.nan_to_num(sample.polygons[truth.index[row]]).tolist(),
+                }
                 for row in mistake.labels
             ],
             "detections": [
                 {
                     "place": found.place(row),
                     "score": None if scored is None else float(found.scores[row]),
+                    "polygon": found.polygons[row].round(2).tolist(),
                 }
                 for row in mistake.detections
             ],

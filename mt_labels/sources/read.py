@@ -20,6 +20,7 @@ from .assign import assign_splits
 from .cached import from_cache
 from .join import join
 from .options import Only, Reading, Source
+from .review import is_review, read_review
 from .select import only_named, only_split
 from .update import updated
 
@@ -42,7 +43,7 @@ def read_dataset(
     yx: bool = False,
     truth: Sequence[Sample] = (),
 ) -> Dataset:
-    """The labels of a folder, file, zip, benchmark, cache or samples, or of a list of these.
+    """The labels of a folder, file, zip, benchmark, cache, review or samples, or of several.
 
     Args:
         format: By default each file's format is told from its content.
@@ -76,6 +77,8 @@ def read_dataset(
             return each
         if not isinstance(each, str | os.PathLike) or is_cache(each):
             return from_cache(each, early_split, images)
+        if is_review(each):
+            return read_review(each, images)
         options: dict[str, Any] = {
             "root": root,
             "images": images,

@@ -1,0 +1,115 @@
+"""Starting and stopping a review."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Unpack
+
+import waitress
+from flask import Flask
+
+from mt_labels.errors import InputError
+from mt_labels.formats.record import collector_paused
+from mt_labels.io.files import StrPath
+from mt_labels.results import Result
+from mt_labels.sources import Reading, Source
+from mt_labels.sources.review.folder import held
+from mt_labels.sources.review.snapshot import read_snapshot
+
+from .app import make_app
+from .editor import Editor
+from .findings import Findings, read_findings
+from .session import Recogniser, Session
+from .source import paths_in, snapshot_of
+
+_LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Review(Result):
+    address: str
+    """Whoever has it can edit the set."""
+    out: Path
+    photos: int
+    notes: Sequence[str]
+    """What reading guessed, how the source has changed, and the findings that were left out."""
+    _session: Session = field(repr=False)
+
+    @property
+    def findings_left(self) -> int:
+        return len(self._session.queue.open)
+
+    @property
+    def photos_edited(self) -> int:
+        return len(self._session.state.edited())
+
+
+@contextmanager
+def open_review(
+    source: Source,
+    out: StrPath,
+    *,
+    findings: Findings | Sequence[Findings] = (),
+    recogniser: Recogniser | None = None,
+    port: int = 0,
+    **reading: Unpack[Reading],
+) -> Iterator[Review]:
+    """Serve the page for as long as the block lasts. ``out`` reads as the corrected set.
+
+    Args:
+        out: A new or empty folder, or an earlier review of the source, which is resumed.
+        findings: Results of ``check``, ``audit`` or ``eval``, or files of their ``--json``.
+        recogniser: Gives a drawn outline its text.
+        port: On 127.0.0.1. By default any free one.
+        reading: As in `read_dataset`.
+    """
+    out, paths = Path(out), paths_in(source)
+    given = [findings] if isinstance(findings, str | os.PathLike | Result) else findings
+    reported = [finding for each in given for finding in read_findings(each)]
+    with _listening(port) as listener:
+        snapshot = snapshot_of(source, out, reading)
+        with held(out, snapshot, paths) as changes:
+            with collector_paused():
+                editor = Editor(out, snapshot or read_snapshot(out))
+                title = ", ".join(map(os.fspath, paths)) or "samples"
+                session = Session(editor, reported, title, changes)
+            key = secrets.token_hex(16)
+            address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{key}/"
+            notes = [*editor.state.snapshot.data.remarks(), *session.notes]
+            with _serving(make_app(session, key, recogniser), listener):
+                yield Review(address, out, len(editor.state.bases), notes, session)
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except (OSError, OverflowError):
+        raise InputError(f"port {port} is not free; choose another, or leave --port out") from None
+
+
+@contextmanager
+def _serving(app: Flask, listener: socket.socket) -> Iterator[None]:
+    # A grid asks for more pictures at once than there are threads, which is no fault.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    channels: dict[int, Any] = {}
+    server: Any = waitress.create_server(app, channels, sockets=[listener], threads=8)
+    thread = threading.Thread(target=server.run, name="review", daemon=True)
+    thread.start()
+
+    def close_all() -> None:
+        for channel in list(channels.values()):
+            channel.close()
+
+    try:
+        yield
+    finally:
+        server.task_dispatcher.shutdown()  # An edit that has begun is finished.
+        with suppress(OSError):
+            server.trigger.pull_trigger(close_all)
+        thread.join()
