@@ -79,7 +79,7 @@ def window_on(outlines: Sequence[Points], size: Size) -> Window:
     points = np.vstack([points, points.mean(axis=0).clip(0, corner)])
     low, high = points.min(axis=0), points.max(axis=0)
     extent = (high - low) * 1.15 + 2 * min((high - low).min(), corner.max() / 12)
-    reach = _SHAPE * max((extent / _SHAPE).max(), 48) / 2
+    reach = _SHAPE * max((extent / _SHAPE).max(), min(corner.min() / 5, 110)) / 2
     middle = (low + high) / 2
     left, top, right, bottom = np.r_[middle - reach, middle + reach].round().astype(int).tolist()
     return left, top, right, bottom

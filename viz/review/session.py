@@ -149,7 +149,8 @@ class Session:
         now = {key: label for key in keys if (label := self.state.label(row, key))}
         finding = None if case.finding is None else self._finding(case.finding)
         fix = None
-        if item and finding and not finding["verdict"]:
+        # Whoever comes back to a finding that they turned down may still accept it.
+        if item and len(now) == len(keys) and self.queue.verdict(item) in (None, "kept", "deleted"):
             fix = fix_for(item, list(now.values()), self.pictures.size(row))
         labels = [_label(key, label) for key, label in now.items()]
         gone = [self.editor.versions(row, key)[-1].polygon for key in keys if key not in now]
@@ -174,7 +175,8 @@ class Session:
         for key in keys:
             label = edits.get(key)
             polygon = label.polygon if label else base.polygons[int(key)].tolist()
-            if any(left <= x <= right and top <= y <= bottom for x, y in polygon):
+            xs, ys = zip(*polygon, strict=True) if polygon else ([-np.inf], [-np.inf])
+            if min(xs) <= right and max(xs) >= left and min(ys) <= bottom and max(ys) >= top:
                 ignore = label.ignore if label else bool(base.ignore[int(key)])
                 others.append({"polygon": drawable(polygon), "ignore": ignore})
         return others[:_MOST_OUTLINES]

@@ -24,7 +24,8 @@ function stroke(pen, outlines, colour, width) {
 
 function nameTag(pen, text, points, colour) {
   if (!text) return;
-  const [left, top] = bounds(points);
+  if (!points.length) return;
+  const [left, top] = points.reduce((a, b) => (b[0] + 2 * b[1] < a[0] + 2 * a[1] ? b : a));
   const shown = text.length > 60 ? `${text.slice(0, 59)}…` : text;
   pen.font = "12px system-ui, sans-serif";
   const [x, y] = [Math.max(left, 0), Math.max(top - 20, 0)];

@@ -50,10 +50,13 @@ export function photoView({ photo = 0, at = photo, key, finding, ...filter }, ab
     const path = `photos/${photo}/picture`;
     stage.photo.onerror = () => ((stage.photo.hidden = true), get(path).catch(({ message }) => toast(message)));
     stage.photo.src = path;
-    const about = data.on_photo.find((each) => each.number === Number(finding));
-    const points = [work.chosen?.polygon ?? [], ...(about?.polygons ?? [])].flat();
+    stage.fit();
+    zoomTo(data.on_photo.find((each) => each.number === Number(finding))?.polygons ?? []);
+  }
+
+  function zoomTo(polygons) {
+    const points = [work.chosen?.polygon ?? [], ...polygons].flat();
     if (points.length) stage.fit(points, 0.45);
-    else stage.fit();
   }
 
   function render() {
@@ -150,8 +153,7 @@ export function photoView({ photo = 0, at = photo, key, finding, ...filter }, ab
 
   function visit({ keys, polygons }) {
     choose(work.labels.find((label) => label.key === keys[0]) ?? null);
-    const points = [work.chosen?.polygon ?? [], ...polygons].flat();
-    if (points.length) stage.fit(points, 0.45);
+    zoomTo(polygons);
   }
 
   function chooseNext(name) {
@@ -201,7 +203,8 @@ export function photoView({ photo = 0, at = photo, key, finding, ...filter }, ab
       { keys: ["Delete"], also: ["Backspace"], does: "Delete the label", run: remove },
       { keys: ["I"], does: "Ignored or not", run: onChosen((label) => ({ ignore: !label.ignore })) },
       { keys: ["C", "Shift+C"], does: "Confirm it, or all", run: (name) => (name === "C" ? onChosen(() => ({}))() : confirmAll()) },
-      { keys: ["Drag"], does: "A corner; Shift keeps a box. A small dot adds one" },
+      { keys: ["Drag"], does: "Move or add a corner" },
+      { keys: ["Shift+drag"], does: "Resize a box" },
       { keys: ["Right-click"], does: "Remove a corner" },
       { keys: ["ArrowLeft", "ArrowRight"], also: ["ArrowUp", "ArrowDown"], does: "Nudge it, or pan", run: nudge, repeats: true },
       { keys: ["N", "P"], does: "Next, previous label", run: chooseNext, repeats: true },

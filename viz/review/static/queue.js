@@ -98,8 +98,7 @@ export function queueView({ at, visit, ...given }, about, main, side) {
 
   function enter() {
     const text = field.value;
-    const changed = item && typing && text !== verdicts.proposedText(item);
-    decide(changed ? (each) => verdicts.correct(each, text) : verdicts.accept);
+    decide(typing ? (each) => verdicts.correct(each, text) : verdicts.accept);
   }
 
   function step(key) {

@@ -40,7 +40,7 @@ export class Stage {
   fit(points = [[0, 0], this.size], share = 0.96) {
     const [left, top, right, bottom] = bounds(points);
     const [width, height] = this.extent;
-    this.scale = Math.min((share * width) / (right - left), (share * height) / (bottom - top), 6);
+    this.scale = Math.min((share * width) / (right - left), (share * height) / (bottom - top), 4);
     this.origin = [(width - (left + right) * this.scale) / 2, (height - (top + bottom) * this.scale) / 2];
     this.repaint();
   }
