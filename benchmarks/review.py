@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import PIL.Image
@@ -34,7 +35,10 @@ _NEXT_FINDING = """async () => {
 }"""
 _RECORD_FRAMES = """() => {
   const times = (window.times = []);
-  const tick = (time) => { times.push(time); if (window.times === times) requestAnimationFrame(tick); };
+  const tick = (time) => {
+    times.push(time);
+    if (window.times === times) requestAnimationFrame(tick);
+  };
   requestAnimationFrame(tick);
 }"""
 _FIRST_SCREEN = """() => {
@@ -102,19 +106,22 @@ def _dragging(page: Page, dense: mt.Sample, folder: Path) -> Iterator[Row]:
 
 
 def _large_set(page: Page, folder: Path) -> Iterator[Row]:
-    data = mt.read_dataset(_write_large(folder / "large"))
+    source = _write_large(folder / "large")
     case = f"{_PHOTOS:,} photos of {_WORDS} words, COCO"
+    # The clock starts when the set has been read, so it is read once for all rounds.
+    data = mt.read_dataset(source)
+    already_read = patch("mt_labels.viz.review.source.read_dataset", return_value=data)
     for what, outs in (("new", "abc"), ("resumed", "aaa")):
         times = []
         for out in outs:
             start = time.perf_counter()
-            with open_review(data, folder / out) as review:
+            with already_read, open_review(source, folder / out) as review:
                 page.goto(review.address, wait_until="commit")
                 page.wait_for_function(_FIRST_SCREEN, polling=20)
                 times.append(time.perf_counter() - start)
                 page.goto("about:blank")
         yield Row(f"From a read set to its first screen, {what}", case, statistics.median(times))
-    with open_review(data, folder / "a") as review:
+    with open_review(folder / "a", folder / "a") as review:
         address, origin = f"{review.address}photos/", review.address.rsplit("/", 2)[0]
         edit, times = {"tab": "one", "seen": 0, "labels": {"0": {"text": "right"}}}, []
         for row in range(0, _PHOTOS, 1000):
@@ -128,7 +135,7 @@ def _write_large(folder: Path) -> Path:
     """The photos are links to a few files."""
     folder.mkdir()
     images, annotations = [], []
-    outlines = [(_BOX + (60 * word, 40 * word)).ravel().tolist() for word in range(_WORDS)]
+    outlines = [np.add(_BOX, (60 * word, 40 * word)).ravel().tolist() for word in range(_WORDS)]
     for row in range(_PHOTOS):
         name = f"{row}.jpg"
         if row < 10:

@@ -36,9 +36,9 @@ def review(
     from mt_labels.viz.review.recogniser import pretrained
 
     options: dict[str, Any] = {"findings": findings or (), "recogniser": pretrained(ocr)}
-    with open_review(sources, out, port=port, **options, **reading) as running:
-        for note in running.notes:
-            remark(f"Note: {note}")
+    with open_review(sources, out, port=port, on_note=_note, **options, **reading) as running:
+        for note in running.remarks:
+            _note(note)
         left = f", {counted(running.findings_left, 'finding')} to judge" if findings else ""
         remark(f"{counted(running.photos, 'photo')}{left}. Edits are saved as you go; Ctrl-C ends.")
         with suppress(KeyboardInterrupt):
@@ -49,3 +49,7 @@ def review(
                 time.sleep(3600)
     left = f", and {counted(running.findings_left, 'finding')} left" if findings else ""
     remark(f"\n{out} is the set with edits on {counted(running.photos_edited, 'photo')}{left}.")
+
+
+def _note(text: str) -> None:
+    remark(f"Note: {text}")

@@ -78,7 +78,7 @@ def read_dataset(
         if not isinstance(each, str | os.PathLike) or is_cache(each):
             return from_cache(each, early_split, images)
         if is_review(each):
-            return read_review(each, images)
+            return read_review(each, images, read_dataset)
         options: dict[str, Any] = {
             "root": root,
             "images": images,

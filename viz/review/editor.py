@@ -47,8 +47,9 @@ class Editor:
         step: Step = {"photo": base.full_name, "labels": changes, "verdicts": verdicts}
         self._check_seen(step, by)
         step["labels"] = dict(self._changed(row, changes))
-        if step["labels"] and not self.state.has_base(row):
-            step["base"] = encode([base], self.state.home)
+        blank = self.state.is_unlabelled(row)
+        if (step["labels"] or blank) and not self.state.has_base(row):
+            step |= {"base": encode([base], self.state.home), "blank": blank}
         return self._take(step, by)
 
     def revert(self, number: int, by: Author, *, undo: bool) -> tuple[int, Step]:

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from mt_labels.arrays import Image, Size
+from mt_labels.arrays import Floats, Image, Polygons, Size
 from mt_labels.errors import InputError
 from mt_labels.frames import no_photo
+from mt_labels.geometry.ragged import pack
 from mt_labels.io.header import read_header
 from mt_labels.io.images import encode_image, read_image, resize
 from mt_labels.limits import MAX_COORDINATE
@@ -26,6 +27,11 @@ class Pictures:
         self._samples = samples
         self.size = lru_cache(4096)(self._size)
         self.pixels = lru_cache(4)(self._pixels)
+        self._boxes = lru_cache(64)(lambda row: boxes_of(list(samples[row].polygons)))
+
+    def rows_in(self, row: int, window: Window) -> list[int]:
+        """The source's labels that may show in the window."""
+        return meeting(self._boxes(row), window)
 
     def whole(self, row: int, longest: int) -> bytes:
         sample, size = self._samples[row], self.frame(row)
@@ -67,6 +73,21 @@ class Pictures:
 def drawable(polygon: Points) -> Points:
     """Without the points that JSON cannot carry."""
     return [[x, y] for x, y in polygon if abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE]
+
+
+def boxes_of(polygons: Polygons) -> Floats:
+    """(N, 4) left, top, right and bottom; NaN for an outline without points."""
+    points, offsets = pack(polygons)
+    boxes, filled = np.full((len(polygons), 4), np.nan), np.diff(offsets) > 0
+    if filled.any():
+        starts = offsets[:-1][filled]
+        boxes[filled] = np.c_[np.fmin.reduceat(points, starts), np.fmax.reduceat(points, starts)]
+    return boxes
+
+
+def meeting(boxes: Floats, window: Window) -> list[int]:
+    meet = (boxes[:, :2] <= window[2:]) & (boxes[:, 2:] >= window[:2])
+    return np.flatnonzero(meet.all(axis=1)).tolist()
 
 
 def window_on(outlines: Sequence[Points], size: Size) -> Window:

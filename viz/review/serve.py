@@ -1,12 +1,13 @@
 """Starting and stopping a review."""
 
+import gc
 import logging
 import os
 import secrets
 import socket
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
@@ -18,9 +19,10 @@ from mt_labels.errors import InputError
 from mt_labels.formats.record import collector_paused
 from mt_labels.io.files import StrPath
 from mt_labels.results import Result
-from mt_labels.sources import Reading, Source
+from mt_labels.sources import Reading, Source, read_dataset
 from mt_labels.sources.review.folder import held
-from mt_labels.sources.review.snapshot import read_snapshot
+from mt_labels.sources.review.read import conflict_notes
+from mt_labels.sources.review.recipe import load_snapshot
 
 from .app import make_app
 from .editor import Editor
@@ -38,7 +40,9 @@ class Review(Result):
     out: Path
     photos: int
     notes: Sequence[str]
-    """What reading guessed, how the source has changed, and the findings that were left out."""
+    """How the source has changed, and the findings that were left out. The page shows them."""
+    remarks: Sequence[str]
+    """What reading guessed or left out."""
     _session: Session = field(repr=False)
 
     @property
@@ -58,6 +62,7 @@ def open_review(
     findings: Findings | Sequence[Findings] = (),
     recogniser: Recogniser | None = None,
     port: int = 0,
+    on_note: Callable[[str], None] | None = None,
     **reading: Unpack[Reading],
 ) -> Iterator[Review]:
     """Serve the page for as long as the block lasts. ``out`` reads as the corrected set.
@@ -67,23 +72,37 @@ def open_review(
         findings: Results of ``check``, ``audit`` or ``eval``, or files of their ``--json``.
         recogniser: Gives a drawn outline its text.
         port: On 127.0.0.1. By default any free one.
+        on_note: Hears each of the ``notes``. Those on a large set can come some seconds later.
         reading: As in `read_dataset`.
     """
     out, paths = Path(out), paths_in(source)
     given = [findings] if isinstance(findings, str | os.PathLike | Result) else findings
     reported = [finding for each in given for finding in read_findings(each)]
-    with _listening(port) as listener:
-        snapshot = snapshot_of(source, out, reading)
-        with held(out, snapshot, paths) as changes:
-            with collector_paused():
-                editor = Editor(out, snapshot or read_snapshot(out))
-                title = ", ".join(map(os.fspath, paths)) or "samples"
-                session = Session(editor, reported, title, changes)
-            key = secrets.token_hex(16)
-            address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{key}/"
-            notes = [*editor.state.snapshot.data.remarks(), *session.notes]
-            with _serving(make_app(session, key, recogniser), listener):
-                yield Review(address, out, len(editor.state.bases), notes, session)
+    notes: list[str] = []
+
+    def tell(note: str) -> None:
+        notes.append(note)
+        if on_note:
+            on_note(note)
+
+    with _listening(port) as listener, ExitStack() as stack:
+        with collector_paused():
+            snapshot = snapshot_of(source, out, reading)
+            stack.enter_context(held(out, snapshot, paths, tell))
+            editor = Editor(out, snapshot or load_snapshot(out, read_dataset))
+            session = Session(
+                editor, reported, ", ".join(map(os.fspath, paths)) or "samples", notes
+            )
+            # The labels live as long as the page, which each search for garbage among them stalls.
+            gc.freeze()
+            stack.callback(gc.unfreeze)
+        for note in (*conflict_notes(editor.state), *session.queue.notes()):
+            tell(note)
+        key = secrets.token_hex(16)
+        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{key}/"
+        stack.enter_context(_serving(make_app(session, key, recogniser), listener))
+        remarks = editor.state.snapshot.data.remarks()
+        yield Review(address, out, len(editor.state.bases), notes, remarks, session)
 
 
 def _listening(port: int) -> socket.socket:

@@ -1,6 +1,6 @@
 """One running review: what the page is told, and what it may change."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -12,7 +12,6 @@ from mt_labels.build import settings_for
 from mt_labels.errors import InputError
 from mt_labels.sources.review.corrected import no_text_key
 from mt_labels.sources.review.labels import Label
-from mt_labels.sources.review.read import conflict_notes
 
 from .editor import Editor
 from .edits import VERDICTS, Author, checked_changes, field
@@ -20,13 +19,13 @@ from .findings import Reported, title_of
 from .fixes import fix_for
 from .listing import Case, Filter, list_cases
 from .overlays import OVERLAYS
-from .pictures import Pictures, drawable, window_on
+from .pictures import Pictures, Window, boxes_of, drawable, meeting, window_on
 from .queue import Queue
 
 Json = dict[str, Any]
 Recogniser = Callable[[Image, Floats], str]
 """From an RGB photo and an outline on it to what is written there."""
-_MOST_OUTLINES = 400
+_MOST_OUTLINES = 600
 """On a small picture."""
 _MOST_UNDONE = 1000
 
@@ -40,7 +39,7 @@ class Session:
         self.editor, self.state, self.title = editor, editor.state, title
         self.queue, self.pictures = Queue(editor, findings), Pictures(self.state.bases)
         self.settings = settings_for(self.state.snapshot.data)
-        self.notes = [*notes, *conflict_notes(self.state), *self.queue.notes()]
+        self.notes = notes
         # A list keeps its order while it is worked through, so each visit has its own.
         self._cases = lru_cache(8)(lambda wanted, _: list_cases(self.state, self.queue, wanted))
         bases = self.state.bases
@@ -61,13 +60,13 @@ class Session:
             "kinds": [{"kind": kind, "title": title_of(kind), "count": n} for kind, n in kinds],
             "overlays": list(OVERLAYS),
             "settings": vars(self.settings),
-            "notes": self.notes,
             "undoable": self.editor.undoable()[-_MOST_UNDONE:],
             **self.progress(),
         }
 
     def progress(self) -> Json:
         return {
+            "notes": list(self.notes),
             "seen": self.editor.steps,
             "findings": len(self.queue.items),
             "open": len(self.queue.open),
@@ -163,23 +162,24 @@ class Session:
             "labels": labels,
             "finding": finding,
             "fix": fix and fix._asdict(),
-            "count": len(every := self.state.keys(row)),
-            "others": self._others(row, [key for key in every if key not in now], window),
+            "count": self.state.count(row),
+            "others": self._others(row, now, window),
         }
 
-    def _others(self, row: int, keys: Sequence[str], window: Sequence[int]) -> list[Json]:
-        """The outlines of those labels that show in the window."""
+    def _others(self, row: int, shown: Container[str], window: Window) -> list[Json]:
+        """The outlines of the other labels in the window."""
         base, edits = self.state.bases[row], self.state.edits.get(row, {})
-        left, top, right, bottom = window
-        others = []
-        for key in keys:
-            label = edits.get(key)
-            polygon = label.polygon if label else base.polygons[int(key)].tolist()
-            xs, ys = zip(*polygon, strict=True) if polygon else ([-np.inf], [-np.inf])
-            if min(xs) <= right and max(xs) >= left and min(ys) <= bottom and max(ys) >= top:
-                ignore = label.ignore if label else bool(base.ignore[int(key)])
-                others.append({"polygon": drawable(polygon), "ignore": ignore})
-        return others[:_MOST_OUTLINES]
+        rows = self.pictures.rows_in(row, window)[:_MOST_OUTLINES]
+        others = [
+            {"polygon": drawable(base.polygons[at].tolist()), "ignore": bool(base.ignore[at])}
+            for at in rows
+            if str(at) not in edits and str(at) not in shown
+        ]
+        edited = [label for key, label in edits.items() if label and key not in shown]
+        near = meeting(boxes_of([label.polygon for label in edited]), window)[:_MOST_OUTLINES]
+        return others + [
+            {"polygon": drawable(edited[at].polygon), "ignore": edited[at].ignore} for at in near
+        ]
 
 
 def _label(key: str, label: Label) -> Json:

@@ -10,6 +10,7 @@ from mt_labels.phrases import some
 from mt_labels.sources import Reading, Source, read_dataset
 from mt_labels.sources.partly_labelled import read_partly_labelled
 from mt_labels.sources.review import is_review
+from mt_labels.sources.review.recipe import recipe_for
 from mt_labels.sources.review.snapshot import Snapshot
 
 _DEFAULTS = {"encoding": "utf-8-sig", "unit": "word"}
@@ -31,7 +32,7 @@ def snapshot_of(source: Source, out: Path, reading: Reading) -> Snapshot | None:
                 "name it alone, or choose another --out"
             )
         return None
-    snapshot = _read(source, reading)
+    snapshot = _read(source, out, reading)
     if not snapshot.data:
         raise InputError("the source has no photo to review")
     names = Counter(sample.full_name for sample in snapshot.data)
@@ -41,8 +42,9 @@ def snapshot_of(source: Source, out: Path, reading: Reading) -> Snapshot | None:
     return snapshot
 
 
-def _read(source: Source, reading: Reading) -> Snapshot:
+def _read(source: Source, out: Path, reading: Reading) -> Snapshot:
     """Telling bare photos from a label set reads it twice, so that waits until it is needed."""
+    recipe = None
     try:
         data = read_dataset(source, **reading)
     except InputError as error:
@@ -50,7 +52,8 @@ def _read(source: Source, reading: Reading) -> Snapshot:
             raise
         data, blank = read_partly_labelled(source, reading)
     else:
+        recipe = recipe_for({"source": source, **reading}, out)
         if not data.unlabelled:
-            return Snapshot(data)
+            return Snapshot(data, recipe=recipe)
         data, blank = read_partly_labelled(data, {})
-    return Snapshot(data, frozenset(row for row, flag in enumerate(blank) if flag))
+    return Snapshot(data, frozenset(row for row, flag in enumerate(blank) if flag), recipe)

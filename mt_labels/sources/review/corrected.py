@@ -2,7 +2,8 @@
 
 A step is about one photo. Its ``labels`` give each key a new label, `DELETED` or `AS_IN_SOURCE`,
 and its ``verdicts`` say what was decided about findings. A photo's first edit also carries the
-photo's ``base``, so that edits never land on labels that the source has changed since.
+photo's ``base``, so that edits never land on labels that the source has changed since,
+and says if the photo was ``blank``: without a label record.
 """
 
 from collections import defaultdict
@@ -77,6 +78,11 @@ class Corrected:
         every = dict.fromkeys([*map(str, range(len(self.bases[row].polygons))), *edits])
         return [key for key in every if edits.get(key, key) is not None]
 
+    def count(self, row: int) -> int:
+        edits = self.edits.get(row, {})
+        untouched = len(self.bases[row].polygons) - sum(map(str.isdecimal, edits))
+        return untouched + sum(label is not None for label in edits.values())
+
     def labels(self, row: int) -> dict[str, Label]:
         return {key: label for key in self.keys(row) if (label := self.label(row, key))}
 
@@ -103,7 +109,8 @@ class Corrected:
         row = self.rows.setdefault(step["photo"], len(self.bases))
         if row == len(self.bases):
             self.bases.append(base)
-            self._sources[row] = None
+            self._sources[row] = base if step.get("blank") else None
+            self._blank.update([row] if step.get("blank") else ())
         source = self._sources.setdefault(row, self.bases[row])
         if source is not None and same_labels(source, base):
             base = source

@@ -1,52 +1,110 @@
 """Making a review's folder, or taking it up again."""
 
+import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from mt_labels.errors import InputError
+from mt_labels.errors import InputError, MtLabelsError
 from mt_labels.formats.record import collector_paused
 from mt_labels.io.files import StrPath, ZipMember
 from mt_labels.io.output import hold, output_folder, replace_file
 from mt_labels.phrases import counted, some
 
 from . import journal
-from .columns import same_labels
+from .columns import same_labels, to_json
+from .recipe import RECIPE
 from .snapshot import SNAPSHOT, Snapshot, read_snapshot
+
+_COPIED_AT_ONCE = 50_000
+"""Photos and instances."""
+_HEAD_START = 3
+"""Seconds that the page has to itself before a larger set is copied."""
 
 
 @contextmanager
-def held(out: Path, snapshot: Snapshot | None, paths: Sequence[StrPath]) -> Iterator[list[str]]:
-    """Hold ``out`` as the review of this snapshot, and give notes on how the source has changed.
+def held(
+    out: Path, snapshot: Snapshot | None, paths: Sequence[StrPath], tell: Callable[[str], None]
+) -> Iterator[None]:
+    """Hold ``out`` as the review of this snapshot. Without one, the one that is there stays.
 
-    ``paths`` are those of the source. Without a snapshot, the one that is there stays.
+    ``paths`` are those of the source. ``tell`` hears how it has changed, for a large set only
+    some seconds later, from another thread.
     """
     if snapshot is not None and not journal.is_review(out):
         # The journal soon differs from what the receipt lists, and so no command replaces it.
         with output_folder(out, "review", made_from=[*paths, *_ends(snapshot)]) as draft:
             draft.write(journal.JOURNAL, [])
     busy = InputError(f"{out} is open in another review; use its page, or stop it first")
-    with hold(out, busy):
+    with hold(out, busy), ExitStack() as stack:
         if not journal.is_review(out):
             journal.begin(out)
-        journal.read_steps(out)  # A journal that we cannot read must not be touched.
+        edited = {step["photo"] for step in journal.read_steps(out)}
         journal.mend(out)
-        yield [] if snapshot is None else _keep(out, snapshot)
+        if snapshot is not None and _can_wait(out, snapshot):
+            _write(out, RECIPE, [to_json(snapshot.recipe).encode()])
+            stack.enter_context(_keeping_later(out, snapshot, edited, tell))
+        elif snapshot is not None:
+            _keep(out, snapshot, edited, tell)
+        yield
+
+
+def _can_wait(out: Path, snapshot: Snapshot) -> bool:
+    """Another source than last time may have to be refused, and so is compared at once."""
+    if not snapshot.recipe or sum(len(s.polygons) + 1 for s in snapshot.data) <= _COPIED_AT_ONCE:
+        return False
+    if (out / RECIPE).exists():
+        return bool(json.loads((out / RECIPE).read_bytes()) == snapshot.recipe)
+    return not (out / SNAPSHOT).exists() or snapshot.is_read_like_that_in(out)
+
+
+@contextmanager
+def _keeping_later(
+    out: Path, snapshot: Snapshot, edited: set[str], tell: Callable[[str], None]
+) -> Iterator[None]:
+    ending = threading.Event()
+
+    def keep() -> None:
+        ending.wait(_HEAD_START)
+        try:
+            _keep(out, snapshot, edited, tell)
+        except (OSError, MtLabelsError) as error:
+            tell(f"the source's labels were not copied, so {out} still reads them there: {error}")
+
+    thread = threading.Thread(target=keep, name="snapshot", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ending.set()
+        thread.join()
 
 
 @collector_paused()
-def _keep(out: Path, snapshot: Snapshot) -> list[str]:
-    if snapshot.is_in(out):
-        return []
-    earlier = None
-    with suppress(InputError):
-        earlier = read_snapshot(out)
-    notes = [] if earlier is None else _changes(out, earlier, snapshot)
-    replace_file(out / SNAPSHOT, snapshot.lines(out), durable=True, draft=out / f".{SNAPSHOT}")
+def _keep(out: Path, snapshot: Snapshot, edited: set[str], tell: Callable[[str], None]) -> None:
+    if not snapshot.is_in(out):
+        earlier = None
+        with suppress(InputError):
+            earlier = read_snapshot(out)
+        if earlier is None and edited and edited.isdisjoint(s.full_name for s in snapshot.data):
+            raise _another_set(out)
+        notes = [] if earlier is None else _changes(out, earlier, snapshot)
+        _write(out, SNAPSHOT, snapshot.lines(out))
+        for note in notes:
+            tell(note)
+    (out / RECIPE).unlink(missing_ok=True)
+
+
+def _write(out: Path, name: str, pieces: Iterable[bytes]) -> None:
+    replace_file(out / name, pieces, durable=True, draft=out / f".{name}")
     _sync(out)
     _sync(out.absolute().parent)
-    return notes
+
+
+def _another_set(out: Path) -> InputError:
+    return InputError(f"{out} is the review of another set; choose another --out")
 
 
 def _changes(out: Path, earlier: Snapshot, snapshot: Snapshot) -> list[str]:
@@ -56,7 +114,7 @@ def _changes(out: Path, earlier: Snapshot, snapshot: Snapshot) -> list[str]:
     changed = [name for name in both if not same_labels(old[name], new[name])]
     same_photos = (_real(old[name].image_path) == _real(new[name].image_path) for name in both)
     if len(changed) == len(both) and not any(same_photos):
-        raise InputError(f"{out} is the review of another set; choose another --out")
+        raise _another_set(out)
     kinds = {
         "other labels on": changed,
         "gained": [name for name in new if name not in old],

@@ -1,5 +1,6 @@
 """A review's folder as a source."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,26 +10,32 @@ from mt_labels.io.files import PHOTO_SUFFIXES, StrPath, named_files, shown
 from mt_labels.pairing import NameIndex
 from mt_labels.phrases import counted, some
 from mt_labels.sample import Sample
+from mt_labels.sources.same_photo import still_unlabelled
 
 from .corrected import Corrected
 from .journal import read_steps
-from .snapshot import read_snapshot
+from .recipe import load_snapshot
 
 
 @collector_paused()
-def read_review(folder: StrPath, images: StrPath | None = None) -> Dataset:
-    """The whole set as it has been corrected so far. The review may still be running."""
+def read_review(folder: StrPath, images: StrPath | None, read: Callable[..., Dataset]) -> Dataset:
+    """The whole set as it has been corrected so far. The review may still be running.
+
+    ``read`` is `read_dataset`, for a review that has yet to copy its source's labels.
+    """
     home = Path(folder)
     steps = read_steps(home)
-    state = Corrected(home, read_snapshot(home), steps)
+    state = Corrected(home, load_snapshot(home, read), steps)
     rows = range(len(state.bases))
     samples = [state.sample(row) for row in rows if not state.is_unlabelled(row)]
     unlabelled = (state.bases[row].image_path for row in rows if state.is_unlabelled(row))
+    drawn_on = [state.bases[row] for row in rows if state.has_base(row)]
+    bare = still_unlabelled(state.snapshot.data.unlabelled, drawn_on)
     notes = [f"a review, with edits on {counted(len(state.edited()), 'photo')}"]
     return replace(
         state.snapshot.data,
         samples=samples if images is None else _with_photos(samples, images),
-        unlabelled=[shown(photo) for photo in unlabelled if photo],
+        unlabelled=list(dict.fromkeys([*map(shown, filter(None, unlabelled)), *bare])),
         notes=[*notes, *conflict_notes(state), *state.snapshot.data.notes],
     )
 

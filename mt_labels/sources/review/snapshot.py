@@ -1,10 +1,11 @@
 """The copy of the source's labels, with which a review stands on its own."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
@@ -24,16 +25,25 @@ class Snapshot:
     """Every photo of the source, with or without labels."""
     blank: frozenset[int] = frozenset()
     """The rows of those that have no label record."""
+    recipe: Mapping[str, Any] | None = None
+    """How it was read, where that can be written down."""
 
     def lines(self, home: Path) -> Iterator[bytes]:
         """The file's content: a line about the set, then lines of photos."""
         about = {name: getattr(self.data, name) for name in _OF_SET}
         notes = [f"left out of the review: {problem}" for problem in self.data.problems]
         head = {"photos": len(self.data), "blank": sorted(self.blank), "set": about, "notes": notes}
-        yield to_json(head).encode() + b"\n"
+        yield to_json(head | {"recipe": self.recipe}).encode() + b"\n"
         samples = iter(self.data)
         while some := list(islice(samples, _PHOTOS_PER_LINE)):
             yield to_json(encode(some, home)).encode() + b"\n"
+
+    def is_read_like_that_in(self, home: Path) -> bool:
+        try:
+            with (home / SNAPSHOT).open("rb") as stream:
+                return bool(json.loads(stream.readline())["recipe"] == self.recipe)
+        except (OSError, ValueError, LookupError, TypeError):
+            return False
 
     def is_in(self, home: Path) -> bool:
         """Whether the folder holds this very snapshot."""

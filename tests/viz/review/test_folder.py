@@ -220,6 +220,28 @@ def test_a_changed_source_is_reported_and_edits_stay_on_what_they_were_made_on(s
     assert data["a"].polygons[1].tolist() == place(1).tolist() and data["a"].texts[1] == "CLOSED"
 
 
+def test_a_large_set_reads_whole_before_its_labels_have_been_copied(source, out, monkeypatch):
+    monkeypatch.setattr("mt_labels.sources.review.folder._COPIED_AT_ONCE", 0)
+    monkeypatch.setattr("mt_labels.sources.review.folder._HEAD_START", 600)
+    monkeypatch.chdir(source)
+    with open_review(".", out, split="train") as review:
+        tab = Tab(review.address)
+        tab.edit("train/a", {"1": {"text": "CLOSED"}})
+        assert len(mt.read_dataset(out).unlabelled) == 1
+        tab.edit("train/bare", {}, no_text=True)
+        killed = shutil.copytree(out, out.with_name("killed"))
+    monkeypatch.chdir(out)
+    assert not (killed / "source.review").exists() and not (out / "reading.review").exists()
+    early, late = mt.read_dataset(killed), mt.read_dataset(out)
+    assert list(map(content, early)) == list(map(content, late))
+    assert (len(early), early["a"].texts[1], early.unlabelled) == (2, "CLOSED", [])
+    write_labels(source / "train/gt_a.txt", ["OTHER"])
+    heard = []
+    with open_review(source, out, split="train", on_note=heard.append):
+        assert len(heard) == 1
+    assert "other labels on 1 photo" in heard[1]
+
+
 def test_nothing_replaces_a_review_and_a_review_replaces_nothing(source, out, tmp_path, cli):
     other = labelled(tmp_path / "other", z=4)
     for taken in (other, source):

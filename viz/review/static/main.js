@@ -18,6 +18,7 @@ addEventListener("unhandledrejection", ({ reason }) => toast(reason.message));
 const about = await get("about");
 let view = null;
 let list = "#grid";
+let notesShown = 0;
 
 function route(event) {
   const [given, fields] = location.hash.slice(1).split("?");
@@ -47,7 +48,16 @@ function showProgress(progress) {
     findings > 0 && unconfirmed > 0 && " · ",
     unconfirmed > 0 && [el("b", {}, count(unconfirmed)), " model-labelled"],
   );
+  showNotes(progress.notes);
   view?.progress?.(progress);
+}
+
+function showNotes(notes) {
+  if (notes.length <= notesShown) return;
+  notesShown = notes.length;
+  const lines = notes.map((note) => el("p", {}, note[0].toUpperCase() + note.slice(1)));
+  fill(byId("notes"), el("div", {}, lines), button("Close", () => (byId("notes").hidden = true)));
+  byId("notes").hidden = false;
 }
 
 news.addEventListener("progress", ({ detail }) => showProgress(detail));
@@ -66,9 +76,6 @@ for (const [id, onclick] of Object.entries({ undo, redo })) {
 
 document.title = `Label review: ${about.title}`;
 Object.assign(byId("title"), { textContent: about.title, title: `Saved in ${about.out}` });
-const notes = about.notes.map((note) => el("p", {}, note[0].toUpperCase() + note.slice(1)));
-fill(byId("notes"), el("div", {}, notes), button("Close", () => (byId("notes").hidden = true)));
-byId("notes").hidden = !notes.length;
 remember(about.undoable, about.seen);
 showProgress(about);
 route();
