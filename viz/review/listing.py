@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from mt_labels.formats.record import collector_paused
+from mt_labels.sample import OnDemand
 from mt_labels.sources.review.corrected import Corrected
 
 from .queue import Item, Queue
@@ -44,6 +45,8 @@ class Filter:
 @collector_paused()
 def list_cases(state: Corrected, queue: Queue, wanted: Filter) -> Sequence[Case]:
     """Findings come as they were ranked, and model-labelled instances least sure first."""
+    if wanted == Filter():
+        return OnDemand(len(state.bases), Case)
     if wanted.finding:
         items = enumerate(queue.items)
         fitting = ((n, item) for n, item in items if _item_fits(state, item, wanted))

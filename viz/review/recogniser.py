@@ -14,12 +14,12 @@ from .session import Recogniser
 
 def pretrained(folder: StrPath | None = None) -> Recogniser | None:
     """None without the ``ocr`` extra. The models load, or download, at the first outline."""
-    if folder is None and find_spec("onnxruntime") is None:
-        return None
     if folder or os.environ.get(FOLDER_VARIABLE):
         import onnxruntime  # noqa: F401  What was asked for and cannot work is said at once.
 
         find_models(folder)
+    elif not all(map(find_spec, ("onnxruntime", "huggingface_hub"))):
+        return None
     models = cache(lambda: load_ocr(folder))
 
     def read(image: Image, outline: Floats) -> str:

@@ -114,8 +114,8 @@ def _listening(port: int) -> socket.socket:
 
 @contextmanager
 def _serving(app: Flask, listener: socket.socket) -> Iterator[None]:
-    # A grid asks for more pictures at once than there are threads, which is no fault.
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    # A grid asks for more pictures at once than there are threads, and waitress would warn of each.
+    logging.getLogger("waitress").setLevel(logging.ERROR)
     channels: dict[int, Any] = {}
     server: Any = waitress.create_server(app, channels, sockets=[listener], threads=8)
     thread = threading.Thread(target=server.run, name="review", daemon=True)
