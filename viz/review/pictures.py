@@ -90,7 +90,7 @@ def meeting(boxes: Floats, window: Window) -> list[int]:
     return np.flatnonzero(meet.all(axis=1)).tolist()
 
 
-def window_on(outlines: Sequence[Points], size: Size) -> Window:
+def window_on(outlines: Sequence[Points], size: Size, least_height: float) -> Window:
     """Twice as wide as high, around the outlines and some of what is beside them."""
     corner = np.array(size[::-1], float)
     points = np.array([point for outline in outlines for point in outline]).reshape(-1, 2)
@@ -100,7 +100,7 @@ def window_on(outlines: Sequence[Points], size: Size) -> Window:
     points = np.vstack([points, points.mean(axis=0).clip(0, corner)])
     low, high = points.min(axis=0), points.max(axis=0)
     extent = (high - low) * 1.15 + 2 * min((high - low).min(), corner.max() / 12)
-    reach = _SHAPE * max((extent / _SHAPE).max(), min(corner.min() / 5, 110)) / 2
+    reach = _SHAPE * max((extent / _SHAPE).max(), min(corner.min() / 5, least_height)) / 2
     middle = (low + high) / 2
     left, top, right, bottom = np.r_[middle - reach, middle + reach].round().astype(int).tolist()
     return left, top, right, bottom

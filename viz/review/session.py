@@ -28,6 +28,8 @@ Recogniser = Callable[[Image, Floats], str]
 _MOST_OUTLINES = 600
 """On a small picture."""
 _MOST_UNDONE = 1000
+_QUEUE_HEIGHT, _CARD_HEIGHT = 110, 32
+"""The fewest of a photo's rows that a picture shows, or small text would be a blur."""
 
 
 class Session:
@@ -155,10 +157,11 @@ class Session:
         gone = [self.editor.versions(row, key)[-1].polygon for key in keys if key not in now]
         outlines = [*(each["polygon"] for each in labels), *map(drawable, gone)]
         outlines += item.reported.polygons if item else []
-        window = window_on(outlines, self.pictures.frame(row))
+        window = window_on(outlines, self.pictures.frame(row), _QUEUE_HEIGHT)
         return self._about_photo(row) | {
             "whole": not outlines,
             "window": window,
+            "close_up": window_on(outlines, self.pictures.frame(row), _CARD_HEIGHT),
             "labels": labels,
             "finding": finding,
             "fix": fix and fix._asdict(),

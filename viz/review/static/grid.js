@@ -121,7 +121,7 @@ function card(item, noun, href) {
     : item.finding ? [tag(item.finding.verdict ?? item.finding.kind, item.finding.verdict ? "added" : "warning")]
     : label ? labelTags(label) : [tag("deleted", "removed")];
   return el("a.card", { href, title },
-    picture(item, photo ? 4 / 3 : 2, 440),
+    picture({ ...item, window: item.close_up }, photo ? 4 / 3 : 2, 440),
     el("div", {},
       el("p.one-line", {}, el("b", {}, title)),
       el("div.row.tight", {}, el("span.soft.one-line", {}, photo ? counted(item.count, "label") : item.name), el("span.end"), tags),

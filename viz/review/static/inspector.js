@@ -48,9 +48,11 @@ export function inspector(side, about, on) {
     );
   }
 
-  function list(open) {
+  function list(open, labels) {
     findings.hidden = !open.length;
-    const row = (each) => button(each.title, () => on.visit(each), { className: "listed one-line", title: each.cause });
+    const textOf = (each) => labels.find(({ key }) => key === each.keys[0])?.text || each.text;
+    const title = (each) => [each.kind, textOf(each)].filter(Boolean).join(": ");
+    const row = (each) => button(title(each), () => on.visit(each), { className: "listed one-line", title: each.cause });
     fill(findings, el("h3", {}, `${counted(open.length, "open finding")} here`), fill(listing, open.map(row)));
   }
 

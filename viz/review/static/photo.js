@@ -39,7 +39,7 @@ export function photoView({ photo = 0, at = photo, key, finding, ...filter }, ab
     const chosen = data.labels.find((label) => label.key === (wanted ?? work.chosen?.key)) ?? null;
     Object.assign(work, { labels: data.labels, findings: open, chosen, hovered: null });
     stage.size = data.size;
-    panel.list(open);
+    panel.list(open, data.labels);
     showOverlay();
     render();
   }

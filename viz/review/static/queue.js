@@ -114,6 +114,7 @@ export function queueView({ at, visit, ...given }, about, main, side) {
     setTyping(true);
   }
 
+  const hasUnsaved = () => Boolean(item) && typing && field.value !== verdicts.proposedText(item);
   const openPhoto = () => item && (location.hash = photoLink(item));
   const startTyping = () => item && !typing && setTyping(true);
   Object.assign(field, { oninput: startTyping, onmousedown: startTyping });
@@ -122,7 +123,7 @@ export function queueView({ at, visit, ...given }, about, main, side) {
 
   const bar = el("progress");
   const summary = el("p.soft");
-  if (walk.shrinks) fill(side, el("section.panel", {}, el("h3", {}, "Progress"), bar, summary));
+  if (walk.shrinks && (walk.filter.finding ? about.findings : about.unconfirmed)) fill(side, el("section.panel", {}, el("h3", {}, "Progress"), bar, summary));
   if (at === undefined) arrive(walk.firstOpen(0));
   else goTo(Number(at));
 
@@ -139,8 +140,12 @@ export function queueView({ at, visit, ...given }, about, main, side) {
       { keys: ["ArrowLeft", "ArrowRight"], does: "Back, or skip", run: step },
     ],
     isTyping: () => typing,
-    hasUnsaved: () => Boolean(item) && typing && field.value !== verdicts.proposedText(item),
-    leave: () => ((turn += 1), (item = null)),
+    hasUnsaved,
+    leave() {
+      if (hasUnsaved()) toast("The text that you typed was not saved, since you did not press Enter.");
+      turn += 1;
+      item = null;
+    },
     refused: (place) => place?.visit === walk.visit && goTo(place.at),
     reverted: ({ place }) => place?.visit === walk.visit && Boolean(goTo(place.at)),
     progress({ findings, open, unconfirmed }) {
