@@ -91,7 +91,7 @@ def open_review(
             stack.enter_context(held(out, snapshot, paths, tell))
             editor = Editor(out, snapshot or load_snapshot(out, read_dataset))
             session = Session(
-                editor, reported, ", ".join(map(os.fspath, paths)) or "samples", notes
+                editor, reported, ", ".join(os.fspath(path) for path in paths) or "samples", notes
             )
             # The labels live as long as the page, which each search for garbage among them stalls.
             gc.freeze()
