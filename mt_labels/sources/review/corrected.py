@@ -12,9 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mt_labels.io.files import shown
 from mt_labels.sample import Sample
 
 from .columns import decode, same_labels
+from .journal import JOURNAL
 from .labels import Label, source_row, with_labels
 from .snapshot import Snapshot
 
@@ -88,6 +90,8 @@ class Corrected:
 
     def sample(self, row: int) -> Sample:
         base = self.bases[row]
+        if row in self._blank:  # Without a label file, `label` would take it as unlabelled.
+            base = replace(base, label_path=shown(self.home / JOURNAL))
         return with_labels(base, self.labels(row)) if self.edits.get(row) else base
 
     def is_unlabelled(self, row: int) -> bool:

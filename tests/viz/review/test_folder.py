@@ -11,6 +11,7 @@ from review_kit import WORDS, Tab, place, write_labels
 
 import mt_labels as mt
 from mt_labels.results import plain
+from mt_labels.sources.partly_labelled import read_partly_labelled
 from mt_labels.sources.photos import read_photos
 from mt_labels.viz.review import open_review
 
@@ -158,7 +159,8 @@ def test_an_unlabelled_photo_joins_the_set_once_it_is_drawn_on_or_called_empty(s
         tab.post("revert", step=step, undo=True)
         assert [os.path.basename(p) for p in mt.read_dataset(out).unlabelled] == ["bare.jpg"]
         tab.edit("train/bare", {}, no_text=True)
-    assert mt.read_dataset(out)["train/bare"].texts == []
+    data, blank = read_partly_labelled(out, {})
+    assert data["train/bare"].texts == [] and not any(blank)
 
 
 def test_a_folder_of_bare_photos_can_be_labelled(tmp_path, out):
@@ -233,7 +235,8 @@ def test_a_large_set_reads_whole_before_its_labels_have_been_copied(source, out,
     monkeypatch.chdir(out)
     assert not (killed / "source.review").exists() and not (out / "reading.review").exists()
     early, late = mt.read_dataset(killed), mt.read_dataset(out)
-    assert list(map(content, early)) == list(map(content, late))
+    for one, other in zip(early, late, strict=True):
+        assert content(replace(one, label_path=other.label_path)) == content(other)
     assert (len(early), early["a"].texts[1], early.unlabelled) == (2, "CLOSED", [])
     write_labels(source / "train/gt_a.txt", ["OTHER"])
     heard = []
