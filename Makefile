@@ -33,7 +33,7 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.all: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e '.[train,onnx,ocr,cluster,test,lint]'
+	$(BIN)/python -m pip install --quiet -e '.[train,onnx,ocr,cluster,review,test,lint]'
 	touch $@ $(VENV)/.core
 
 # For tests and benchmarks only: this wheel holds an export of the OCR models.

@@ -10,7 +10,7 @@ from mt_labels.runtime.memory import keep_freed_memory
 
 from .harness import Row
 
-TOPICS = ("targets", "formats", "caches", "scoring", "scenes", "training")
+TOPICS = ("targets", "formats", "caches", "scoring", "scenes", "review", "training")
 SLOW_TOPICS = ("scaling", "ocr")
 
 

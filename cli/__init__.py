@@ -10,13 +10,14 @@ from mt_labels import __version__
 from mt_labels.errors import MtLabelsError
 
 COMMANDS = (
-    *("demo", "check", "convert", "diff", "build", "info", "viz", "reconstruct"),
+    *("demo", "check", "convert", "diff", "review", "build", "info", "viz", "reconstruct"),
     *("train", "predict", "eval", "export", "synth", "mine", "label", "crops"),
 )
 EXTRAS = {
     "train": ("torch", "torchvision", "timm", "safetensors"),
     "ocr": ("onnxruntime", "huggingface_hub", "pypdfium2"),
     "onnx": ("onnx", "onnxscript"),
+    "review": ("flask", "waitress"),
     "cluster": ("dask", "distributed", "s3fs"),
 }
 

@@ -20,6 +20,7 @@ from mt_labels.sample import Sample
 
 from .options import Reading, Source
 from .read import read_dataset
+from .review import is_review
 
 _PAGED = (".tif", ".tiff", ".gif", ".webp", ".avif")
 
@@ -61,7 +62,7 @@ def _all_photos(paths: Iterable[StrPath]) -> Dataset:
 
 
 def _holds_photos(source: Any) -> bool:
-    if not isinstance(source, str | os.PathLike) or is_cache(source):
+    if not isinstance(source, str | os.PathLike) or is_cache(source) or is_review(source):
         return False
     path = Path(source)
     benchmark = os.fspath(source).lower() in BENCHMARKS and not path.exists()
