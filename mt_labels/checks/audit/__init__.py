@@ -1,0 +1,1 @@
+"""Labels that the photo contradicts, likeliest first."""

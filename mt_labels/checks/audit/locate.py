@@ -1,0 +1,123 @@
+"""Where a label's text really is, among the words that were read near its outline."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mt_labels.arrays import Floats
+from mt_labels.geometry.ribbon import Ribbon
+
+from .letters import stretches
+from .words import Word
+
+_EDITS = 0.34
+"""The share of a text's letters that may differ in a stretch that is taken for it."""
+_FARTHEST = 1.6
+"""How far a label is looked for, in its own lengths and heights."""
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A stretch of the photo's letters that may be what a label stands for."""
+
+    letters: Sequence[tuple[Word, int]]
+    parts: Sequence[Word]
+    edits: int
+    whole: bool
+    """Whether it starts and stops with a word, so that its ends were seen and not estimated."""
+    margins: Floats
+    """Pixels by which the outline reaches beyond it: at its start, end, top and bottom."""
+    height: float
+    cost: float
+
+
+def in_frame(way: Ribbon, points: Floats) -> Floats:
+    """(..., 2) pixels along a ribbon from its start, and down from its middle."""
+    places = np.linspace(0, 1, 2 if len(way.top) == 2 else 25)
+    middle = way.at(places, 0.5) @ (1, 1j)
+    steps = np.diff(middle)
+    lengths = np.maximum(abs(steps), 1e-9)
+    spots = points @ (1, 1j)
+    nearest = abs(spots[..., None] - (middle[:-1] + steps / 2)).argmin(-1)
+    local = (spots - middle[nearest]) * np.conj(steps / lengths)[nearest]
+    return np.stack([local.real + (lengths.cumsum() - lengths)[nearest], local.imag], -1)
+
+
+def reach_of(way: Ribbon) -> Floats:
+    """The corners of an upright box that holds all places where a label's text is looked for."""
+    points = way.padded(max(way.aspect, 1), 1.2).edge
+    return Ribbon.of_box(*points.min(0), *points.max(0)).edge
+
+
+def matches(way: Ribbon, letters: str, words: Sequence[Word]) -> Iterator[Match]:
+    """The stretches that spell ``letters``, or nearly, in each row of these words."""
+    for row in _rows(way, [word for word in words if word.letters]):
+        spelled = [(word, at) for word in row for at in range(len(word.letters))]
+        edits, starts = stretches(letters, "".join(word.letters for word in row))
+        most = min(int(_EDITS * len(letters)), edits.min() + 1)
+        for stop in np.flatnonzero(edits <= most).tolist():
+            # A wrong first letter ties with a missing one, so the start of the word is tried too.
+            start = int(starts[stop])
+            for first in {start, start - (spelled[start][1] == 1 and most > edits[stop])}:
+                count = int(edits[stop]) + start - first
+                if match := _match(way, spelled[first:stop], count, len(letters)):
+                    yield match
+
+
+def covered_by(way: Ribbon, words: Sequence[Word]) -> Match | None:
+    """For a label with no text to go by, the words that lie most nearly in its outline."""
+    found = []
+    for row in _rows(way, [word for word in words if word.letters]):
+        spans = [in_frame(way, word.ribbon.middle[[0, -1]])[:, 0] for word in row]
+        inside = [
+            word
+            for word, (start, stop) in zip(row, spans, strict=True)
+            if min(stop, way.length) - max(start, 0) > 0.4 * max(stop - start, 0.4 * way.length)
+            or 0 < (start + stop) / 2 < way.length
+        ]
+        spelled = [(word, at) for word in inside for at in range(len(word.letters))]
+        match = _match(way, spelled, 0, len(spelled)) if spelled else None
+        if match and match.margins[2:].min() > -0.8 * match.height:
+            found.append(match)
+    return min(found, key=lambda match: match.cost, default=None)
+
+
+def _rows(way: Ribbon, words: Sequence[Word]) -> set[tuple[Word, ...]]:
+    """Words that run as the outline does and are level with one another, in reading order."""
+    if not words:
+        return set()
+    ends = in_frame(way, np.array([word.ribbon.middle[[0, -1]] for word in words]))
+    (x, y), heights = ends.mean(1).T, np.array([word.ribbon.height for word in words])
+    run = ends[:, 1] - ends[:, 0]
+    near = (run[:, 0] > abs(run[:, 1])) & (abs(y) < _FARTHEST * way.height)
+    order = [at for at in np.argsort(x).tolist() if near[at]]
+    level = abs(y[:, None] - y) < 0.45 * np.maximum(heights[:, None], heights)
+    return {tuple(words[at] for at in order if level[seed, at]) for seed in order}
+
+
+def _match(
+    way: Ribbon, spelled: Sequence[tuple[Word, int]], edits: int, count: int
+) -> Match | None:
+    (first, start), (last, end) = spelled[0], spelled[-1]
+    parts = [
+        word.part(start if word is first else 0, end + 1 if word is last else len(word.letters))
+        for word in dict.fromkeys(word for word, _ in spelled)
+    ]
+    # An outline may hold the punctuation at the ends of its text, or leave it out.
+    lefts = in_frame(way, first.ribbon.at([first.spans[start, 0] * bool(start), first.spans[start, 0]], 0.5))[:, 0]
+    closed = end + 1 == len(last.letters)
+    rights = in_frame(way, last.ribbon.at([last.spans[end, 1], 1 if closed else last.spans[end, 1]], 0.5))[:, 0]
+    left, right = np.clip(0, *np.sort(lefts)), np.clip(way.length, *np.sort(rights))
+    places = np.linspace(0.1, 0.9, 5)[:, None]
+    sides = np.array([in_frame(way, p.ribbon.at(places, (0, 1)))[..., 1].mean(0) for p in parts])
+    weights = [part.ribbon.length * part.ribbon.height**2 + 1e-9 for part in parts]
+    top, bottom = np.average(sides, 0, weights)
+    margins = np.array([left, way.length - right, way.height / 2 + top, way.height / 2 - bottom])
+    length = max(way.length, way.height)
+    off = abs(margins[:2]).mean() / length + abs(margins[2:]).mean() / way.height
+    whole = start == 0 and closed
+    if off > (_FARTHEST if count > 2 and (whole or count > 4) else 1.0) or bottom <= top:
+        return None
+    cost = off + 2 * edits / count + 0.1 * (start > 0) + 0.1 * (not closed)
+    return Match(spelled, parts, edits, whole, margins, float(bottom - top), float(cost))

@@ -1,0 +1,108 @@
+"""How well the pixels in an outline spell its text, by the recogniser's own likelihoods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from mt_labels.arrays import Array, Image
+from mt_labels.geometry.ribbon import Ribbon
+from mt_labels.inference.ocr.alignment import align
+from mt_labels.inference.ocr.recogniser import FRAME, HEIGHT, Recogniser, width_for
+
+from .letters import bare
+
+AGREES = 1.5
+"""The doubt under which a text is as good as the recogniser's own reading."""
+_VIEWS = ((0.15, 0.1, 1.0), (0.0, 0.0, 1.35), (0.3, 0.22, 1.15))
+"""Margins along and across, and the stretch. A misreading seldom survives all, and a typo does."""
+_HOPELESS = 20.0
+"""The doubt for each letter of a text that cannot fit its outline."""
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    """What an outline says, beside its label's text."""
+
+    reading: str
+    least: float
+    """The probability of the reading's least sure letter, in the view that is surest."""
+    mean: float
+    doubt: float
+    """The log of how much likelier a reading is than the text, in the view that suits the text."""
+    steady: bool
+    """Whether all views read the same."""
+
+
+class Proofreader:
+    """Case, accents, spaces and punctuation do not count here, since they are a set's habits."""
+
+    def __init__(self, recogniser: Recogniser) -> None:
+        self._recogniser = recogniser
+        forms = [bare(letter)[:1] for letter in recogniser.alphabet]
+        self._classes = {form: row for row, form in enumerate(sorted({"", *forms}))}
+        # The last class is the space to `align`, and stays empty.
+        places = [self._classes[form] for form in forms], np.arange(len(forms))
+        size = len(self._classes) + 1, len(forms)
+        self._fold = sparse.csr_array((np.ones(len(forms), np.float32), places), size)
+
+    def knows(self, text: str) -> bool:
+        return all(letter in self._classes for letter in bare(text))
+
+    def check(self, image: Image, ways: Sequence[Ribbon], text: str) -> tuple[Ribbon, Proof]:
+        """The way in which an outline reads best, and what it says then."""
+        letters = bare(text)
+        tried = []
+        for rank, way in enumerate(ways):
+            view = self._view(image, way, letters, *_VIEWS[0])
+            merit = len(bare(view.reading)) * (view.mean - 0.6) - 0.1 * view.doubt
+            tried.append((merit - 0.5 * (rank > 0), way, view))
+            if letters and view.doubt < AGREES:
+                return way, view
+            if view.mean > 0.9 and _is_close(view, letters):
+                break
+        _, way, first = max(tried, key=lambda each: each[0])
+        views = [first]
+        for margins in _VIEWS[1:] if letters and first.reading else ():
+            views.append(self._view(image, way, letters, *margins))
+            if views[-1].doubt < AGREES:
+                return way, views[-1]
+        said = [bare(view.reading) for view in views]
+        best = max(views, key=lambda view: said.count(bare(view.reading)) + view.least)
+        doubt = min(view.doubt for view in views)
+        return way, Proof(best.reading, best.least, best.mean, doubt, len(set(said)) == 1)
+
+    def _view(
+        self, image: Image, way: Ribbon, letters: str, along: float, across: float, stretch: float
+    ) -> Proof:
+        band = way.padded(along, across)
+        roomy = min(2 * FRAME * (len(letters) + 1) / HEIGHT, 4 * band.aspect)
+        strip = band.strip(image, (HEIGHT, width_for(stretch * max(0.85 * band.aspect, roomy))))
+        [(_, frames)] = self._recogniser.probabilities([strip])
+        spelling, folded = self._recogniser.spell(frames), (self._fold @ frames.T).T
+        sureness = _letter_scores(folded)
+        doubt = 0.0
+        if letters:
+            path = align(folded, list(letters), self._classes)
+            doubt = len(letters) * (path.doubt if path else _HOPELESS)
+        return Proof(spelling.text, float(sureness.min()), float(sureness.mean()), doubt, True)
+
+
+@lru_cache(maxsize=1)
+def proofreader_of(recogniser: Recogniser) -> Proofreader:
+    return Proofreader(recogniser)
+
+
+def _letter_scores(folded: Array) -> Array:
+    """The probability of each letter on the likeliest path; one zero if it has none."""
+    best = folded.argmax(1)
+    starts = np.flatnonzero(np.diff(best, prepend=-1))
+    scores = np.maximum.reduceat(folded[np.arange(len(best)), best], starts)[best[starts] > 0]
+    return scores if len(scores) else np.zeros(1)
+
+
+def _is_close(view: Proof, letters: str) -> bool:
+    """Whether enough was read that no other way need be tried."""
+    return len(bare(view.reading)) >= max(len(letters) - 1, 2)
