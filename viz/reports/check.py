@@ -37,11 +37,15 @@ def _finding_card(finding: Finding) -> Card:
     lines = [finding.cause, f"build {finding.action}"]
     if finding.instance is None:
         return Card(finding.photo or "", lines, [finding.place], views)
+    return label_card(finding, lines)
+
+
+def label_card(finding: Finding, lines: Sequence[str]) -> Card:
+    """A crop of the finding's label, if it has one, under its related outlines."""
     sample = finding.samples[0]
-    view = View(sample, [sample.polygons[finding.instance]], finding.related)
-    return Card(
-        " · ".join(filter(None, [sample.name, finding.text])), lines, [finding.place], [view]
-    )
+    labels = [] if finding.instance is None else [sample.polygons[finding.instance]]
+    title = " · ".join(filter(None, [sample.name, finding.text]))
+    return Card(title, lines, [finding.place], [View(sample, labels, finding.related)])
 
 
 def _histogram(values: Floats, edges: Sequence[float], x_label: str) -> str:
