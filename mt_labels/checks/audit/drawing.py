@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mt_labels.arrays import Floats
+from mt_labels.geometry.rectangles import turned_rectangles
 from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.sample import Sample
 
@@ -37,8 +38,6 @@ class Drawing:
         band = ribbon.cut(-start * along, 1 + end * along, -top, 1 + bottom)
         if self.boxes:
             return Ribbon.of_box(*band.edge.min(0), *band.edge.max(0)).edge
-        from mt_labels.geometry.rectangles import turned_rectangles
-
         return turned_rectangles([band.edge])[0] if self.quads and len(band.top) > 2 else band.outline()
 
 
@@ -50,9 +49,9 @@ def learn_drawing(samples: Sequence[Sample], labels: Sequence[LabelEvidence]) ->
     trust = len(margins) / (len(margins) + _TRUST)
     spreads = np.maximum(trust * own + (1 - trust) * _USUAL_SPREAD, 0.05)
     several = [
-        len(label.text.split()) > 1 if label.text.strip() else label.found.words > 1
+        len(label.text.split()) > 1 if label.found.spelled else label.found.words > 1
         for label in labels
-        if label.found
+        if label.found and (label.found.spelled or not label.text.strip())
     ]
     polygons = [p for s in samples for p, out in zip(s.polygons, s.ignore, strict=True) if not out]
     quads = bool(polygons) and all(len(polygon) == 4 for polygon in polygons)

@@ -1,6 +1,6 @@
 """What one photo shows at each of its labels and between them. Nothing is judged here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +13,12 @@ from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.geometry.straighten import ways_to_read
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr
+from mt_labels.inference.ocr.recogniser import Recogniser
 from mt_labels.parts import are_parts
 from mt_labels.sample import Sample
 
 from .letters import shapes
-from .locate import Match, covered_by, matches, reach_of
+from .locate import Match, count_rows, covered_by, matches, reach_of
 from .proofread import AGREES, Proof, proofreader_of
 from .unlabelled import Sightings, sightings_of
 from .words import Word, joined, words_around, words_of
@@ -41,6 +42,8 @@ class Found:
     edge: Floats
     """The ends of its ribbon's rungs."""
     words: int
+    spelled: bool
+    """Whether it was found by its letters, rather than by its place alone."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -64,43 +67,73 @@ class LabelEvidence:
 class Evidence:
     labels: Sequence[LabelEvidence]
     sightings: Sightings
-    foreign: Sequence[int]
-    """The labels with letters that the recogniser lacks."""
+    foreign: int
+    """Labels with letters that the recogniser lacks."""
     size: tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class _Site:
+    """A label among the photo's words."""
+
+    row: int
+    text: str
+    ways: Sequence[Ribbon]
+    near: Sequence[Word]
+    free: Sequence[Word]
+    """Those near it that no other label lies on."""
+    rows: int
+    seen: float
 
 
 def gather(image: Image, sample: Sample, ocr: Ocr, detector: Detector | None) -> Evidence:
     """``detector`` is the user's own, whose words are added to those of ``ocr``."""
     words, own = _words(image, ocr, detector)
-    reader, parts = proofreader_of(ocr.recogniser), are_parts(sample)
-    texts = ["" if part else text for text, part in zip(sample.texts, parts, strict=True)]
-    cared = np.flatnonzero(~sample.ignore).tolist()
-    foreign = [row for row in cared if not reader.knows(sample.texts[row])]
     outlines = repair_polygons(sample.polygons)[0]
-    edges = repair_polygons([word.ribbon.edge for word in words])[0]
-    pairs = overlaps(outlines, edges)
-    seen = np.bincount(pairs.first, pairs.first_share, len(outlines)).clip(max=1)
-    tree = shapely.STRtree([shapely.multipoints(word.ribbon.edge) for word in words])
-    ways, candidates = {}, []
-    for row in sorted({*cared} - {*foreign}):
-        if len(texts[row]) <= _LONGEST and (possible := _ways(sample, row, texts[row], image)):
-            own_pairs = pairs.select(pairs.first == row)
-            ways[row] = _as_read(possible, [words[at] for at in own_pairs.second], own_pairs.areas)
-            way, letters = ways[row][0], shapes(texts[row])
-            near = [words[at] for at in sorted(tree.query(shapely.multipoints(reach_of(way))))]
-            found = matches(way, letters, near) if letters else [covered_by(way, near)]
-            candidates += [(match.cost + (not letters), row, match) for match in found if match]
-    located = _share_out(candidates)
-    labels = []
-    for row, possible in ways.items():
-        inside = [words[at] for at in pairs.second[(pairs.first == row) & (pairs.second_share > 0.7)]]
-        label, match = _examine(image, ocr, row, texts[row], possible, located.get(row), seen[row], inside)
+    reader, cared = proofreader_of(ocr.recogniser), np.flatnonzero(~sample.ignore).tolist()
+    legible = [row for row in cared if reader.knows(sample.texts[row])]
+    sites = list(_sites(image, sample, legible, outlines, words))
+    located, labels = _share_out(sites), []
+    for site in sites:
+        label, match = _examine(image, ocr.recogniser, site, located.get(site.row))
         labels.append(label)
         if match:
-            located[row] = match
-    claimed = [joined([p.ribbon for p in match.parts]).edge for match in located.values()]
+            located[site.row] = match
+    claimed = [_ribbon_of(match).edge for match in located.values()]
     sightings = sightings_of(words, own, outlines, sample.ignore, claimed)
-    return Evidence(labels, sightings, foreign, (image.shape[0], image.shape[1]))
+    return Evidence(labels, sightings, len(cared) - len(legible), (image.shape[0], image.shape[1]))
+
+
+def _sites(
+    image: Image,
+    sample: Sample,
+    rows: Sequence[int],
+    outlines: Sequence[Floats],
+    words: Sequence[Word],
+) -> Iterator[_Site]:
+    pairs = overlaps(outlines, repair_polygons([word.ribbon.edge for word in words])[0])
+    # What is seen but cannot be read is often no text.
+    weights = np.array([1 if word.text else 0.5 for word in words])[pairs.second]
+    seen = np.bincount(pairs.first, weights * pairs.first_share, len(outlines)).clip(max=1)
+    tree = shapely.STRtree([shapely.multipoints(word.ribbon.edge) for word in words])
+    parts = are_parts(sample)
+    for row in rows:
+        text = "" if parts[row] else sample.texts[row]
+        if len(text) > _LONGEST or not (ways := _ways(sample.polygons[row], text, image)):
+            continue
+        own = pairs.select(pairs.first == row)
+        ways = _as_read(ways, [words[at] for at in own.second], own.areas)
+        near = sorted(tree.query(shapely.multipoints(reach_of(ways[0]))))
+        others = {*pairs.second[(pairs.first != row) & (pairs.second_share > 0.2)].tolist()}
+        yield _Site(
+            row,
+            text,
+            ways,
+            near=[words[at] for at in near],
+            free=[words[at] for at in near if at not in others],
+            rows=count_rows(ways[0], [words[at] for at in own.second[own.second_share > 0.6]]),
+            seen=float(seen[row]),
+        )
 
 
 def _words(image: Image, ocr: Ocr, detector: Detector | None) -> tuple[list[Word], Floats]:
@@ -118,10 +151,9 @@ def _words(image: Image, ocr: Ocr, detector: Detector | None) -> tuple[list[Word
     return [words[at] for at in kept] + added, np.append(shared[kept], np.ones(len(added)))
 
 
-def _ways(sample: Sample, row: int, text: str, image: Image) -> list[Ribbon]:
+def _ways(polygon: Floats, text: str, image: Image) -> list[Ribbon]:
     """None for a broken outline or one off the photo, which are `check`'s to report."""
-    polygon, corner = sample.polygons[row], np.array(image.shape[1::-1])
-    ways = ways_to_read(polygon, text)
+    ways, corner = ways_to_read(polygon, text), np.array(image.shape[1::-1])
     if not ways or min(ways[0].height, ways[0].length) < 1:
         return []
     low, high = ways[0].edge.min(0), ways[0].edge.max(0)
@@ -141,11 +173,17 @@ def _as_read(ways: list[Ribbon], words: Sequence[Word], areas: Floats) -> list[R
     return [best, *(way for way in ways if way is not best)]
 
 
-def _share_out(candidates: Sequence[tuple[float, int, Match]]) -> dict[int, Match]:
+def _share_out(sites: Sequence[_Site]) -> dict[int, Match]:
     """Each label's best match, of those whose letters no other label has a better right to."""
+    candidates = [
+        (site.row, match)
+        for site in sites
+        if shapes(site.text)
+        for match in matches(site.ways[0], shapes(site.text), site.near)
+    ]
     located: dict[int, Match] = {}
     taken: set[tuple[Word, int]] = set()
-    for _, row, match in sorted(candidates, key=lambda each: each[:2]):
+    for row, match in sorted(candidates, key=lambda each: each[1].cost):
         if row not in located and 2 * len(taken.intersection(match.letters)) < len(match.letters):
             located[row] = match
             taken.update(match.letters)
@@ -153,50 +191,60 @@ def _share_out(candidates: Sequence[tuple[float, int, Match]]) -> dict[int, Matc
 
 
 def _examine(
-    image: Image,
-    ocr: Ocr,
-    row: int,
-    text: str,
-    ways: Sequence[Ribbon],
-    match: Match | None,
-    seen: float,
-    inside: Sequence[Word],
+    image: Image, recogniser: Recogniser, site: _Site, match: Match | None
 ) -> tuple[LabelEvidence, Match | None]:
-    way, letters, strokes = ways[0], shapes(text), 1.0
-    if match and match.whole and not match.edits and abs(match.margins).max() < _SNUG * way.height:
+    way, letters, strokes = site.ways[0], shapes(site.text), 1.0
+    if match and match.whole and not match.edits and _stray(match) < _SNUG * way.height:
         score = min(part.score for part in match.parts)
-        proof = Proof(" ".join(part.text for part in match.parts), score, score, 0.0, True)
+        proof = Proof(_text_of(match), score, score, 0.0, True)
     else:
-        best, proof = proofreader_of(ocr.recogniser).check(image, ways, text)
-        if best is not way and letters and proof.doubt < AGREES:
+        best, proof = proofreader_of(recogniser).check(image, site.ways, site.text)
+        agrees = bool(letters) and proof.doubt < AGREES
+        if best is not way and agrees:
             way, match = best, None
         strokes = _strokes(image, way)
-        if not match and len(letters) > 1 and proof.doubt > 2 * AGREES and strokes > 0:
-            rows = words_around(ocr.recogniser, image, way)
-            near = (each for words in rows for each in matches(way, letters, words))
-            match = min(near, key=lambda m: m.edits - m.parts[0].score, default=None)
+        if not match and letters and not agrees and strokes > 0:
+            match = _look_around(image, recogniser, way, letters, (0, -0.45, 0.45))
+        elif match and agrees and _stray(match) > _SNUG * way.height and AGAIN:
+            # An outline that reads well is more often right than the word that it is off.
+            again = _look_around(image, recogniser, way, letters, (0,))
+            match = again if again and not again.edits and _stray(again) < _stray(match) else match
+        match = match or covered_by(way, site.free)
     found = match and Found(
-        " ".join(part.text for part in match.parts),
+        _text_of(match),
         match.edits,
         match.whole,
         match.margins,
         match.height,
-        joined([part.ribbon for part in match.parts]).edge,
+        _ribbon_of(match).edge,
         len(match.parts),
+        match.spelled,
     )
-    facts = way.length, way.height, proof, found, float(seen), strokes, _rows_of(way, inside)
-    return LabelEvidence(row, text, *facts), match
+    facts = way.length, way.height, proof, found, site.seen, strokes, site.rows
+    return LabelEvidence(site.row, site.text, *facts), match
+
+import os
+AGAIN = not os.environ.get("NOAGAIN")
+
+def _look_around(
+    image: Image, recogniser: Recogniser, way: Ribbon, letters: str, levels: Sequence[float]
+) -> Match | None:
+    rows = words_around(recogniser, image, way, levels)
+    near = (match for words in rows for match in matches(way, letters, words))
+    sure = (match for match in near if len(letters) > 2 or match.whole)
+    return min(sure, key=lambda match: match.edits - match.parts[0].score, default=None)
 
 
-def _rows_of(way: Ribbon, words: Sequence[Word]) -> int:
-    from .locate import in_frame
+def _stray(match: Match) -> float:
+    return float(abs(match.margins).max())
 
-    levels = sorted(
-        (in_frame(way, word.ribbon.middle.mean(0))[1], word.ribbon.height)
-        for word in words
-        if word.text
-    )
-    return bool(levels) + sum(b[0] - a[0] > 0.7 * max(a[1], b[1]) for a, b in zip(levels, levels[1:]))
+
+def _text_of(match: Match) -> str:
+    return " ".join(part.text for part in match.parts)
+
+
+def _ribbon_of(match: Match) -> Ribbon:
+    return joined([part.ribbon for part in match.parts])
 
 
 def _strokes(image: Image, way: Ribbon) -> float:

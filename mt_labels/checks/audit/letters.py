@@ -1,6 +1,7 @@
 """What two texts must share to say the same: their letters and digits, however they are set."""
 
 import unicodedata
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 import numpy as np
@@ -43,10 +44,24 @@ def shapes(text: str) -> str:
     return bare(text).translate(_LOOK_ALIKE)
 
 
-def script_of(text: str) -> str:
-    """The script of the first letter, such as LATIN or CJK, by its Unicode name."""
-    first = next(filter(str.isalpha, bare(text)), "a")
-    return unicodedata.name(first, "UNKNOWN").split()[0]
+def differences(text: str, reading: str) -> list[tuple[slice, slice]]:
+    """The spans in which two strings differ, in the one and in the other."""
+    steps = SequenceMatcher(None, text, reading, autojunk=False).get_opcodes()
+    return [(slice(i, j), slice(k, m)) for step, i, j, k, m in steps if step != "equal"]
+
+
+def changes(text: str, reading: str) -> list[tuple[str, str]]:
+    """
+    >>> changes("Mexocan", "MEXICAN!")
+    [('o', '1')]
+    """
+    a, b = shapes(text), shapes(reading)
+    return [(a[own], b[other]) for own, other in differences(a, b)]
+
+
+def sources_of(text: str) -> list[int]:
+    """Where in a text each sign of its `shapes` comes from."""
+    return [at for at, character in enumerate(text) for _ in _bare(character)]
 
 
 def stretches(text: str, row: str) -> tuple[Ints, Ints]:

@@ -1,7 +1,8 @@
 """Where a label's text really is, among the words that were read near its outline."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -30,6 +31,8 @@ class Match:
     """Pixels by which the outline reaches beyond it: at its start, end, top and bottom."""
     height: float
     cost: float
+    spelled: bool = True
+    """Whether it was found by its letters, rather than by its place alone."""
 
 
 def in_frame(way: Ribbon, points: Floats) -> Floats:
@@ -42,6 +45,13 @@ def in_frame(way: Ribbon, points: Floats) -> Floats:
     nearest = abs(spots[..., None] - (middle[:-1] + steps / 2)).argmin(-1)
     local = (spots - middle[nearest]) * np.conj(steps / lengths)[nearest]
     return np.stack([local.real + (lengths.cumsum() - lengths)[nearest], local.imag], -1)
+
+
+def count_rows(way: Ribbon, words: Sequence[Word]) -> int:
+    """How many lines of text these words make, across an outline."""
+    read = [word.ribbon for word in words if word.text]
+    levels = sorted((in_frame(way, each.middle.mean(0))[1], each.height) for each in read)
+    return bool(levels) + sum(b - a > 0.7 * max(h, k) for (a, h), (b, k) in pairwise(levels))
 
 
 def reach_of(way: Ribbon) -> Floats:
@@ -73,13 +83,13 @@ def covered_by(way: Ribbon, words: Sequence[Word]) -> Match | None:
         inside = [
             word
             for word, (start, stop) in zip(row, spans, strict=True)
-            if min(stop, way.length) - max(start, 0) > 0.4 * max(stop - start, 0.4 * way.length)
+            if min(stop, way.length) - max(start, 0) > 0.3 * max(stop - start, way.length)
             or 0 < (start + stop) / 2 < way.length
         ]
         spelled = [(word, at) for word in inside for at in range(len(word.letters))]
         match = _match(way, spelled, 0, len(spelled)) if spelled else None
         if match and match.margins[2:].min() > -0.8 * match.height:
-            found.append(match)
+            found.append(replace(match, spelled=False))
     return min(found, key=lambda match: match.cost, default=None)
 
 
@@ -118,6 +128,9 @@ def _match(
     off = abs(margins[:2]).mean() / length + abs(margins[2:]).mean() / way.height
     whole = start == 0 and closed
     if off > (_FARTHEST if count > 2 and (whole or count > 4) else 1.0) or bottom <= top:
+        return None
+    # Other text of a very different size may share a few letters by chance.
+    if edits and not 0.4 < (bottom - top) / way.height < 2 or edits and margins[:2].min() < -0.8 * length:
         return None
     cost = off + 2 * edits / count + 0.1 * (start > 0) + 0.1 * (not closed)
     return Match(spelled, parts, edits, whole, margins, float(bottom - top), float(cost))

@@ -53,6 +53,19 @@ def missing_odds(photos: Sequence[Sightings]) -> list[Floats]:
     return odds
 
 
+def left_out(photos: Sequence[Sightings]) -> list[str]:
+    """A sentence on small print, if the set mostly leaves it out while it labels larger text."""
+    traits = np.concatenate([photo.traits for photo in photos])
+    legible = (traits[:, TRAITS.index("read")] > 0) & (traits[:, TRAITS.index("letters")] > 1)
+    heights = np.exp(traits[legible, TRAITS.index("size")])
+    order = np.argsort(heights)
+    labelled = np.concatenate([photo.labelled for photo in photos])[legible][order]
+    lead = np.cumsum(np.where(labelled, -2, 1))
+    if not len(lead) or lead.max() < 5 or not labelled[lead.argmax() :].any():
+        return []
+    return [f"Text up to {heights[order[lead.argmax()]]:.0f} px high is mostly left unlabelled."]
+
+
 def in_lines(words: Sequence[Word], odds: Floats) -> Iterator[tuple[Word, float]]:
     """The words, with those that follow one another joined."""
     order = sorted(range(len(words)), key=lambda at: _along(words[at]))

@@ -7,9 +7,9 @@ import numpy as np
 
 from .drawing import Drawing
 from .evidence import LabelEvidence
-from .letters import bare, shapes
+from .letters import bare, changes, shapes
 from .proofread import AGREES
-from .spelling import Spelling, changes
+from .spelling import Spelling
 
 NEVER = -20.0
 
@@ -25,17 +25,27 @@ def shift_and_size(label: LabelEvidence, drawing: Drawing) -> tuple[float, float
     # Where a word is labelled in parts, their ends are only estimated.
     spreads[0] += 0.15 * (not found.whole) + 0.1 * bool(found.edits) + 0.01 * sides[0]
     short, spare = (-excess.min(1)).clip(0), excess.max(1).clip(0)
-    slip = np.minimum((short + spare) / 2, 1.5 * np.minimum(short, spare))
     wanted = np.maximum(sides - excess.sum(1), 0.2)
-    strays = math.hypot(*slip / spreads)
-    shifted = min(4.5 * _log(strays / 2.6), 5 * _log(math.hypot(*slip / np.sqrt(sides * np.minimum(sides, 3))) / 0.16))
-    cut = min(4 * _log(max(short / spreads) / 5), 4 * _log(max(short / np.minimum(wanted, 3)) / 0.3))
-    loose = min(4 * _log(max(spare / spreads) / 5), 4 * _log(np.prod(sides / wanted) / 2.4))
-    letters = len(shapes(label.text))
-    trust = -1.5 if not letters else -0.7 * (letters == 1) - 3 * found.edits / letters
-    unread = 1.5 * (label.proof.doubt > 2 * AGREES and not found.edits)
-    loose -= 6 * (label.rows > 1)
-    return shifted + trust + unread, min(cut, 2) + trust + unread, min(loose, 3) + trust
+    agrees = bool(bare(label.text)) and label.proof.doubt < AGREES
+    if agrees:
+        # Whatever was estimated, an outline in which all letters are read has lost none.
+        short[0] = min(short[0], 0.4)
+    slip = np.minimum((short + spare) / 2, 1.5 * np.minimum(short, spare))
+    # Each fault must be both unusual for the set and large beside the text.
+    shifted = min(
+        4.5 * _log(math.hypot(*slip / spreads) / 2.6),
+        5 * _log(math.hypot(*slip / np.sqrt(sides * np.minimum(sides, 3))) / 0.16),
+    )
+    cut = 4 * _log(min(max(short / spreads) / 5, max(short / np.minimum(wanted, 3)) / 0.3))
+    loose = 4 * _log(min(max(spare / spreads) / 5, np.prod(sides / wanted) / 2.4))
+    letters = max(len(shapes(label.text)), 1)
+    trust = -0.7 * (letters == 1) - 5 * found.edits / letters if found.spelled else -2.5
+    unread = 1.5 * min(label.proof.doubt / 10, 1) * (found.spelled and not found.edits)
+    return (
+        min(shifted, 4) + trust + unread,
+        min(cut, 2) + trust + unread - agrees,
+        min(loose, 3) + trust - 6 * (label.rows > 1),
+    )
 
 
 def wrong_text(label: LabelEvidence, spelling: Spelling) -> float:
@@ -47,9 +57,9 @@ def wrong_text(label: LabelEvidence, spelling: Spelling) -> float:
     odds = 2.2 * _log(min(proof.doubt / math.sqrt(edits), 14) / 7)
     odds += 0.6 * (min(_logit(proof.least), 6) - 4.5)
     odds += 0.5 if proof.steady else -1.0
-    if found and shapes(found.text) == read:
+    if found and {*changes(label.text, found.text)} & {*changes(label.text, proof.reading)}:
         odds += 0.7
-    elif found and found.whole and not found.edits:
+    elif found and found.spelled and found.whole and not found.edits:
         odds -= 3
     # A recogniser that loses its way drops or adds several letters, and a typist one.
     odds -= 0.6 * min(max(edits - 2, 0), 2) + 1.0 * (len(read) == 1)
@@ -59,10 +69,13 @@ def wrong_text(label: LabelEvidence, spelling: Spelling) -> float:
 
 def no_text(label: LabelEvidence) -> float:
     proof = label.proof
-    if label.found or (bare(label.text) and proof.doubt < 2 * AGREES):
+    written = bool(bare(label.text))
+    if (label.found and label.found.spelled) or (proof.reading and not bare(proof.reading) and not written):
         return NEVER
-    legible = min(len(bare(proof.reading)), 3) * proof.mean**2
-    return 5 - 6 * min(2 * label.seen, 1) - 2.5 * legible - 4 * label.strokes
+    legible = min(len(bare(proof.reading)), 3) * proof.mean**4
+    # A dash or an empty box is easily passed over, and so is a label with no text to test.
+    tested = min(2 * _log(proof.doubt / 8), 0) if written else -1.0 - label.strokes
+    return 5 + tested - 6 * min(2 * label.seen, 1) * (0.3 + 0.7 * label.strokes) - 2 * legible - 3.5 * label.strokes
 
 
 def usual_blankness(labels: Sequence[LabelEvidence]) -> float:

@@ -12,7 +12,7 @@ from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.inference.ocr.alignment import align
 from mt_labels.inference.ocr.recogniser import FRAME, HEIGHT, Recogniser, width_for
 
-from .letters import bare
+from .letters import bare, changes, differences, shapes
 
 AGREES = 1.5
 """The doubt under which a text is as good as the recogniser's own reading."""
@@ -28,12 +28,12 @@ class Proof:
 
     reading: str
     least: float
-    """The probability of the reading's least sure letter, in the view that is surest."""
+    """The probability of its least sure letter, of those in dispute if there are any."""
     mean: float
     doubt: float
     """The log of how much likelier a reading is than the text, in the view that suits the text."""
     steady: bool
-    """Whether all views read the same."""
+    """Whether all views differ from the text in one same place and way."""
 
 
 class Proofreader:
@@ -42,7 +42,8 @@ class Proofreader:
     def __init__(self, recogniser: Recogniser) -> None:
         self._recogniser = recogniser
         forms = [bare(letter)[:1] for letter in recogniser.alphabet]
-        self._classes = {form: row for row, form in enumerate(sorted({"", *forms}))}
+        self._forms = sorted({"", *forms})
+        self._classes = {form: row for row, form in enumerate(self._forms)}
         # The last class is the space to `align`, and stays empty.
         places = [self._classes[form] for form in forms], np.arange(len(forms))
         size = len(self._classes) + 1, len(forms)
@@ -69,10 +70,10 @@ class Proofreader:
             views.append(self._view(image, way, letters, *margins))
             if views[-1].doubt < AGREES:
                 return way, views[-1]
-        said = [bare(view.reading) for view in views]
-        best = max(views, key=lambda view: said.count(bare(view.reading)) + view.least)
-        doubt = min(view.doubt for view in views)
-        return way, Proof(best.reading, best.least, best.mean, doubt, len(set(said)) == 1)
+        disputes = [{*changes(text, view.reading)} for view in views]
+        best = max(views, key=lambda view: view.least - 0.1 * len(changes(text, view.reading)))
+        doubt, steady = min(view.doubt for view in views), bool(set.intersection(*disputes))
+        return way, Proof(best.reading, best.least, best.mean, doubt, steady)
 
     def _view(
         self, image: Image, way: Ribbon, letters: str, along: float, across: float, stretch: float
@@ -82,12 +83,19 @@ class Proofreader:
         strip = band.strip(image, (HEIGHT, width_for(stretch * max(0.85 * band.aspect, roomy))))
         [(_, frames)] = self._recogniser.probabilities([strip])
         spelling, folded = self._recogniser.spell(frames), (self._fold @ frames.T).T
-        sureness = _letter_scores(folded)
-        doubt = 0.0
+        best, scores = _best_letters(folded)
+        doubt, disputed = 0.0, []
         if letters:
             path = align(folded, list(letters), self._classes)
             doubt = len(letters) * (path.doubt if path else _HOPELESS)
-        return Proof(spelling.text, float(sureness.min()), float(sureness.mean()), doubt, True)
+            read = shapes("".join(self._forms[row] for row in best))
+            # Where the text has a letter more, the reading's on both sides of it vouch for the gap.
+            spans = (s for _, s in differences(shapes(letters), read))
+            disputed = [scores[s if s.stop > s.start else slice(max(s.start - 1, 0), s.stop + 1)] for s in spans]
+        if not len(best):
+            return Proof(spelling.text, 0.0, 0.0, doubt, True)
+        least = max((each.min(initial=1) for each in disputed), default=scores.min())
+        return Proof(spelling.text, float(least), float(scores.mean()), doubt, True)
 
 
 @lru_cache(maxsize=1)
@@ -95,12 +103,13 @@ def proofreader_of(recogniser: Recogniser) -> Proofreader:
     return Proofreader(recogniser)
 
 
-def _letter_scores(folded: Array) -> Array:
-    """The probability of each letter on the likeliest path; one zero if it has none."""
+def _best_letters(folded: Array) -> tuple[Array, Array]:
+    """The class and the probability of each letter on the likeliest path."""
     best = folded.argmax(1)
     starts = np.flatnonzero(np.diff(best, prepend=-1))
-    scores = np.maximum.reduceat(folded[np.arange(len(best)), best], starts)[best[starts] > 0]
-    return scores if len(scores) else np.zeros(1)
+    scores = np.maximum.reduceat(folded[np.arange(len(best)), best], starts)
+    kept = best[starts] > 0
+    return best[starts][kept], scores[kept]
 
 
 def _is_close(view: Proof, letters: str) -> bool:

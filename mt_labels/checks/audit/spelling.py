@@ -4,10 +4,9 @@ import math
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher
 
 from .evidence import LabelEvidence
-from .letters import bare, shapes, unaccented
+from .letters import bare, changes, differences, shapes, sources_of, unaccented
 from .proofread import AGREES
 
 _SURE = 0.9
@@ -65,11 +64,38 @@ class Spelling:
         )
         self._labels = len(written)
 
+    def habits(self) -> list[str]:
+        marks = "No punctuation is written." if self.drops_marks else ""
+        said = {
+            "Texts are in capitals, whatever the photo shows.": self.case is str.upper,
+            "Texts are in lower case, whatever the photo shows.": self.case is str.lower,
+            "Accents are left out.": self.drops_accents,
+            marks or f"These marks are left out: {' '.join(sorted(self._dropped))}": bool(
+                marks or self._dropped
+            ),
+        }
+        return [habit for habit, held in said.items() if held]
+
     def restyled(self, text: str) -> str:
         """A reading as this set would have written it."""
         text = unaccented(text) if self.drops_accents else text
         text = _unmarked(text) if self.drops_marks else text
         return " ".join(self.case("".join(c for c in text if c not in self._dropped)).split())
+
+    def corrected(self, text: str, reading: str) -> str:
+        """A label's text with the letters that the photo contradicts replaced, and the rest kept."""
+        text, reading = unicodedata.normalize("NFC", text), self.restyled(reading)
+        own, read = sources_of(text), sources_of(reading)
+        spans = differences(shapes(text), shapes(reading))
+        if not spans or len(spans) > 1 + len(own) // 10 or len(read) > len({*read}):
+            return reading
+        for old, new in reversed(spans):
+            if not (own[old] and read[new]) or max(len(own[old]), len(read[new])) > 2:
+                # Only the reading knows on which side of a space or a comma the change is.
+                return reading
+            letters = reading[read[new][0] : read[new][-1] + 1]
+            text = text[: own[old][0]] + letters + text[own[old][-1] + 1 :]
+        return text
 
     def detail_in_dispute(self, text: str, reading: str) -> str | None:
         """Which of `DETAILS` two texts of the same letters differ in, beyond the set's habits."""
@@ -106,16 +132,6 @@ class Spelling:
         pairs = [(see(self.restyled(text)), see(self.restyled(read))) for text, read in alike]
         shown = [a != b for a, b in pairs if any(a) or any(b)]
         return (sum(shown) + 1) / (len(shown) + 2)
-
-
-def changes(text: str, reading: str) -> list[tuple[str, str]]:
-    """
-    >>> changes("Mexocan", "MEXICAN!")
-    [('o', 'i')]
-    """
-    a, b = bare(text), bare(reading)
-    steps = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
-    return [(a[i:j], b[k:m]) for step, i, j, k, m in steps if step != "equal"]
 
 
 def _unmarked(text: str) -> str:

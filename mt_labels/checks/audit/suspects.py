@@ -16,7 +16,7 @@ from . import odds
 from .drawing import Drawing, learn_drawing
 from .evidence import Evidence, LabelEvidence
 from .letters import bare, shapes
-from .missing import in_lines, missing_odds
+from .missing import in_lines, left_out, missing_odds
 from .spelling import Spelling
 from .words import Word
 
@@ -55,6 +55,14 @@ class Judge:
             for written in (False, True)
         ]
 
+    def habits(self) -> list[str]:
+        drawn = ["Labels hold lines." if self.drawing.lines else "Labels hold words."]
+        if not any(photo.labels for photo in self._evidence):
+            return []
+        if not self.transcribed:
+            drawn.append("Labels have no texts, so only their outlines are judged.")
+        return [*drawn, *self.spelling.habits(), *left_out([p.sightings for p in self._evidence])]
+
     def suspects(self) -> list[Suspect]:
         found: list[Suspect] = []
         forgotten = missing_odds([photo.sightings for photo in self._evidence])
@@ -87,9 +95,9 @@ class Judge:
         chance = max(misplaced, wrong, blank, slip)
         if expit(chance) < LEAST:
             return
-        found, reading = label.found, self.spelling.restyled(label.proof.reading)
+        found, reading = label.found, self.spelling.corrected(label.text, label.proof.reading)
         # An outline that cuts its text reads wrong for that reason.
-        if found and (misplaced == chance or (misplaced > -1 and not found.edits and found.whole)):
+        if found and (misplaced == chance or (misplaced > -1 and found.spelled and not found.edits and found.whole)):
             cause = ("is shifted off its text", "cuts its text", "is far too loose")[np.argmax(places)]
             polygon = _fitted(sample.polygons[label.row], label, self.drawing).clip(0, photo.size[::-1])
             yield _suspect("misplaced", chance, f"the outline {cause}", sample, label.row, polygon)

@@ -14,7 +14,7 @@ from mt_labels.inference.ocr.lines import read_ribbons
 from mt_labels.inference.ocr.recogniser import Recogniser
 from mt_labels.inference.ocr.words import pieces_of
 
-from .letters import shapes
+from .letters import shapes, sources_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Word:
     @cached_property
     def sources(self) -> list[int]:
         """Where in the text each of `letters` is."""
-        return [at for at, character in enumerate(self.text) for _ in shapes(character)]
+        return sources_of(self.text)
 
     @cached_property
     def spans(self) -> Floats:
@@ -61,10 +61,12 @@ def words_of(found: Texts) -> list[Word]:
     return [word for word in words if min(word.ribbon.height, word.ribbon.length) >= 1]
 
 
-def words_around(recogniser: Recogniser, image: Image, way: Ribbon) -> list[list[Word]]:
-    """The words in rows through, above and below an outline, which the detector may have missed."""
+def words_around(
+    recogniser: Recogniser, image: Image, way: Ribbon, levels: Sequence[float]
+) -> list[list[Word]]:
+    """The words in rows so many heights below an outline, read without the detector."""
     reach = max(0.6 * way.aspect, 1)
-    bands = [way.cut(0, 1, up, 1 + up).padded(reach, 0.2) for up in (0, -0.45, 0.45)]
+    bands = [way.cut(0, 1, level, 1 + level).padded(reach, 0.3) for level in levels]
     return [
         [Word(each.ribbon, each.spelling.text, each.spelling.score) for each in pieces]
         for pieces in (pieces_of(line, "word") for line in read_ribbons(recogniser, image, bands))
