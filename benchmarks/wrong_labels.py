@@ -1,6 +1,7 @@
 """Known errors, put into a label set, and the average precision of a list that looks for them."""
 
 import string
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -65,12 +66,20 @@ def spoil(
     return spoiled, errors
 
 
-def hits(flags: Iterable[Flag], errors: Sequence[Flag]) -> list[Flag | None]:
-    """For each flag in turn, the error that it is the first to point at, whatever kind it names."""
-    left, found = list(errors), []
+def hits(
+    flags: Iterable[Flag], errors: Sequence[Flag], *, strict: bool = False
+) -> list[Flag | None]:
+    """For each flag in turn, the error that it is the first to point at.
+
+    A missing label needs an IoU of 0.3. If ``strict`` it needs 0.5, and the kind must be right.
+    """
+    left, found = defaultdict(list), list[Flag | None]()
+    for error in errors:
+        left[error.photo, error.instance].append(error)
     for flag in flags:
-        at = next((at for at, error in enumerate(left) if _points_at(flag, error)), None)
-        found.append(None if at is None else left.pop(at))
+        own = left[flag.photo, flag.instance]
+        at = next((at for at, error in enumerate(own) if _points_at(flag, error, strict)), None)
+        found.append(None if at is None else own.pop(at))
     return found
 
 
@@ -80,13 +89,11 @@ def average_precision(found: Sequence[Flag | None], errors: int) -> float:
     return float((np.arange(1, len(ranks) + 1) / ranks).sum() / errors)
 
 
-def _points_at(flag: Flag, error: Flag) -> bool:
-    if flag.photo != error.photo or flag.instance != error.instance:
-        return False
+def _points_at(flag: Flag, error: Flag, strict: bool) -> bool:
     if flag.instance is not None:
-        return True
+        return flag.kind == error.kind or not strict
     a, b = (shapely.Polygon(each.polygon).buffer(0) for each in (flag, error))
-    return bool(a.intersection(b).area > 0.3 * a.union(b).area)
+    return bool(a.intersection(b).area > (0.5 if strict else 0.3) * a.union(b).area)
 
 
 def _mistyped(text: str, rng: Generator) -> str:

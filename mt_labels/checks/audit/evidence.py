@@ -1,5 +1,6 @@
 """What one photo shows at each of its labels and between them. Nothing is judged here."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -60,7 +61,7 @@ class LabelEvidence:
     strokes: float
     """How much of the outline's length has edges that cross it, as letters have."""
     rows: int
-    """Lines of text that lie in it."""
+    """Lines of text that lie in it and in no other label."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,22 +117,25 @@ def _sites(
     weights = np.array([1 if word.text else 0.5 for word in words])[pairs.second]
     seen = np.bincount(pairs.first, weights * pairs.first_share, len(outlines)).clip(max=1)
     tree = shapely.STRtree([shapely.multipoints(word.ribbon.edge) for word in words])
-    parts = are_parts(sample)
+    parts, owners = are_parts(sample), defaultdict(set)
+    on_words = pairs.select(pairs.second_share > 0.2)
+    for row, at in zip(on_words.first.tolist(), on_words.second.tolist(), strict=True):
+        owners[at].add(row)
     for row in rows:
         text = "" if parts[row] else sample.texts[row]
         if len(text) > _LONGEST or not (ways := _ways(sample.polygons[row], text, image)):
             continue
-        own = pairs.select(pairs.first == row)
+        own = pairs.select(np.arange(*np.searchsorted(pairs.first, [row, row + 1])))
         ways = _as_read(ways, [words[at] for at in own.second], own.areas)
         near = sorted(tree.query(shapely.multipoints(reach_of(ways[0]))))
-        others = {*pairs.second[(pairs.first != row) & (pairs.second_share > 0.2)].tolist()}
+        inside = [at for at in own.second[own.second_share > 0.6] if owners[at] <= {row}]
         yield _Site(
             row,
             text,
             ways,
             near=[words[at] for at in near],
-            free=[words[at] for at in near if at not in others],
-            rows=count_rows(ways[0], [words[at] for at in own.second[own.second_share > 0.6]]),
+            free=[words[at] for at in near if owners[at] <= {row}],
+            rows=count_rows(ways[0], [words[at] for at in inside]),
             seen=float(seen[row]),
         )
 
@@ -203,12 +207,10 @@ def _examine(
         if best is not way and agrees:
             way, match = best, None
         strokes = _strokes(image, way)
-        if not match and letters and not agrees and strokes > 0:
-            match = _look_around(image, recogniser, way, letters, (0, -0.45, 0.45))
-        elif match and agrees and _stray(match) > _SNUG * way.height and AGAIN:
-            # An outline that reads well is more often right than the word that it is off.
-            again = _look_around(image, recogniser, way, letters, (0,))
-            match = again if again and not again.edits and _stray(again) < _stray(match) else match
+        if not match and letters and strokes > 0:
+            # Where the outline all but reads, so would a row beside it, and be taken for a shift.
+            levels = (0.0,) if proof.doubt < 1.2 * len(letters) else (0.0, -0.45, 0.45)
+            match = _look_around(image, recogniser, way, letters, levels)
         match = match or covered_by(way, site.free)
     found = match and Found(
         _text_of(match),
@@ -223,8 +225,6 @@ def _examine(
     facts = way.length, way.height, proof, found, site.seen, strokes, site.rows
     return LabelEvidence(site.row, site.text, *facts), match
 
-import os
-AGAIN = not os.environ.get("NOAGAIN")
 
 def _look_around(
     image: Image, recogniser: Recogniser, way: Ribbon, letters: str, levels: Sequence[float]

@@ -64,6 +64,16 @@ def sources_of(text: str) -> list[int]:
     return [at for at, character in enumerate(text) for _ in _bare(character)]
 
 
+def script_of(text: str) -> str:
+    """That of its first letter, by Unicode's name for it; empty for a number.
+
+    >>> script_of("2 ways"), script_of("山亭"), script_of("12")
+    ('LATIN', 'CJK', '')
+    """
+    first = next(filter(str.isalpha, bare(text)), "")
+    return first and unicodedata.name(first, "?").split()[0]
+
+
 def stretches(text: str, row: str) -> tuple[Ints, Ints]:
     """For each end in ``row``, the edits and the start of the stretch that is most like ``text``.
 

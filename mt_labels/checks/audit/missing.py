@@ -26,6 +26,7 @@ _PLAIN_AND_WEIGHT = {
     "company": (1.0, 2.0),
 }
 _PLAIN, _WEIGHTS = np.array([_PLAIN_AND_WEIGHT[name] for name in TRAITS]).T
+_NO_COMPANY = np.array([name != "company" for name in TRAITS])
 _PLAIN_ODDS = 3.5
 _EVEN = 1.7
 """The log odds of having a label at which a word without one is as likely forgotten as not."""
@@ -42,11 +43,15 @@ def missing_odds(photos: Sequence[Sightings]) -> list[Floats]:
     if not photos:
         return []
     traits = np.concatenate([photo.traits for photo in photos]) - _PLAIN
-    weights = _fit(traits, np.concatenate([photo.labelled for photo in photos]))
+    labelled = np.concatenate([photo.labelled for photo in photos])
+    weights, alone = _fit(traits, labelled), _fit(traits * _NO_COMPANY, labelled)
     odds = []
     for photo in photos:
         own = photo.traits[~photo.labelled] - _PLAIN
-        learned = weights[0] + own @ weights[1:]
+        # Words that lack labels together were mostly left out on purpose, but not always.
+        learned = np.maximum(
+            weights[0] + own @ weights[1:], alone[0] + own * _NO_COMPANY @ alone[1:] - 2
+        )
         # A set that labels everything cannot show that a doubtful word is often none at all.
         plain = _PLAIN_ODDS + 1 + own @ _WEIGHTS + 2 * own[:, TRAITS.index("whole")]
         odds.append(np.minimum(learned, plain) * 1.3 - _EVEN)

@@ -27,9 +27,9 @@ def shift_and_size(label: LabelEvidence, drawing: Drawing) -> tuple[float, float
     short, spare = (-excess.min(1)).clip(0), excess.max(1).clip(0)
     wanted = np.maximum(sides - excess.sum(1), 0.2)
     agrees = bool(bare(label.text)) and label.proof.doubt < AGREES
-    if agrees:
+    if bare(label.text):
         # Whatever was estimated, an outline in which all letters are read has lost none.
-        short[0] = min(short[0], 0.4)
+        short[0] = min(short[0], 0.4 + label.proof.doubt / 6)
     slip = np.minimum((short + spare) / 2, 1.5 * np.minimum(short, spare))
     # Each fault must be both unusual for the set and large beside the text.
     shifted = min(
@@ -41,10 +41,13 @@ def shift_and_size(label: LabelEvidence, drawing: Drawing) -> tuple[float, float
     letters = max(len(shapes(label.text)), 1)
     trust = -0.7 * (letters == 1) - 5 * found.edits / letters if found.spelled else -2.5
     unread = 1.5 * min(label.proof.doubt / 10, 1) * (found.spelled and not found.edits)
+    # Only one line of a paragraph is found, and only some letters of a text that is hard to read.
+    partial = label.rows > 1 and (found.edits > 1 or not found.spelled)
+    partial |= bool(bare(label.text)) and not found.spelled
     return (
         min(shifted, 4) + trust + unread,
         min(cut, 2) + trust + unread - agrees,
-        min(loose, 3) + trust - 6 * (label.rows > 1),
+        min(loose, 3) + trust - 6 * partial,
     )
 
 
@@ -64,7 +67,9 @@ def wrong_text(label: LabelEvidence, spelling: Spelling) -> float:
     # A recogniser that loses its way drops or adds several letters, and a typist one.
     odds -= 0.6 * min(max(edits - 2, 0), 2) + 1.0 * (len(read) == 1)
     odds += float(np.clip(0.3 * spelling.preference(label.text, proof.reading), -2, 1.5))
-    return odds - 0.8 * math.log1p(spelling.recurrence(label.text, proof.reading))
+    odds -= 0.8 * math.log1p(spelling.recurrence(label.text, proof.reading))
+    # However sure the recogniser is, it misreads a logo or a worn letter now and then.
+    return 3 * math.tanh(odds / 3) if odds > 0 else odds
 
 
 def no_text(label: LabelEvidence) -> float:
@@ -74,8 +79,13 @@ def no_text(label: LabelEvidence) -> float:
         return NEVER
     legible = min(len(bare(proof.reading)), 3) * proof.mean**4
     # A dash or an empty box is easily passed over, and so is a label with no text to test.
-    tested = min(2 * _log(proof.doubt / 8), 0) if written else -1.0 - label.strokes
-    return 5 + tested - 6 * min(2 * label.seen, 1) * (0.3 + 0.7 * label.strokes) - 2 * legible - 3.5 * label.strokes
+    tested = -1.0 - label.strokes
+    if written:
+        # Worn or fancy letters still suit their text better than a blank does.
+        each = proof.doubt / len(bare(label.text))
+        tested = min(2 * _log(proof.doubt / 8), 4 * label.strokes * _log(each / 3.5), 0)
+    seen = min(1.4 * label.seen, 1) * (0.3 + 0.7 * label.strokes)
+    return 5 + tested - 6 * seen - 2 * legible - 3.5 * label.strokes
 
 
 def usual_blankness(labels: Sequence[LabelEvidence]) -> float:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from .evidence import LabelEvidence
-from .letters import bare, changes, differences, shapes, sources_of, unaccented
+from .letters import bare, changes, differences, script_of, shapes, sources_of, unaccented
 from .proofread import AGREES
 
 _SURE = 0.9
@@ -63,6 +63,7 @@ class Spelling:
             for change in {*changes(label.text, label.proof.reading)}
         )
         self._labels = len(written)
+        self._scripts = Counter(map(script_of, texts))
 
     def habits(self) -> list[str]:
         marks = "No punctuation is written." if self.drops_marks else ""
@@ -75,6 +76,11 @@ class Spelling:
             ),
         }
         return [habit for habit, held in said.items() if held]
+
+    def is_foreign(self, text: str) -> bool:
+        """Whether a text is in a script of which the set has no label."""
+        script = script_of(text)
+        return bool(script) and self._labels >= 10 and not self._scripts[script]
 
     def restyled(self, text: str) -> str:
         """A reading as this set would have written it."""

@@ -79,6 +79,7 @@ class Judge:
         self, sample: Sample, photo: Evidence, word: Word, chance: float
     ) -> Iterator[Suspect]:
         text = self.spelling.restyled(word.text)
+        chance -= 3 * self.spelling.is_foreign(text)
         if expit(chance) >= LEAST and (text or not word.text):
             cause = f"{text!r} has no label" if text else "text that cannot be read has no label"
             polygon = self.drawing.outline(word.ribbon).clip(0, photo.size[::-1])

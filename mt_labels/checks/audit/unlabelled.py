@@ -1,7 +1,7 @@
 """The text in a photo that no label covers, beside the text that has one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -62,7 +62,8 @@ def sightings_of(
         [own[pieces[at][1]] for at in kept],
         _company(seen, labelled),
     ]
-    loose = [Word(w.ribbon, w.text, w.score) for w, has in zip(seen, labelled, strict=True) if not has]
+    # Copies, without what they have cached, since these are kept for the whole set.
+    loose = [replace(w, ribbon=replace(w.ribbon)) for w, has in zip(seen, labelled, strict=True) if not has]
     return Sightings(np.array(traits, np.float32).T, labelled, loose)
 
 
