@@ -54,7 +54,9 @@ def objectlab(samples: Sequence[mt.Sample], found: Sequence[mt.Texts]) -> list[F
     """Its overlooked and badly located boxes, at its defaults. With one class, none is swapped."""
     from cleanlab.object_detection import rank
 
-    labels = [{"bboxes": _boxes(s.polygons), "labels": np.zeros(len(s.texts), int)} for s in samples]
+    labels = [
+        {"bboxes": _boxes(s.polygons), "labels": np.zeros(len(s.texts), int)} for s in samples
+    ]
     predictions = [np.column_stack([_boxes(f.polygons), f.scores])[None] for f in found]
     overlooked = rank.compute_overlooked_box_scores(labels=labels, predictions=predictions)
     badly_located = rank.compute_badloc_box_scores(labels=labels, predictions=predictions)

@@ -3,7 +3,6 @@
 import string
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +57,11 @@ def spoil(
                 if (place := _elsewhere(sample, row, polygons, rng)) is None:
                     continue
                 other, word = labels[rng.integers(len(labels))]
-                at, polygons, texts = len(texts), [*polygons, place], [*texts, samples[other].texts[word]]
+                at, polygons, texts = (
+                    len(texts),
+                    [*polygons, place],
+                    [*texts, samples[other].texts[word]],
+                )
             errors.append(Flag(sample.full_name, kind, at, sample.polygons[row]))
         ignore = np.append(sample.ignore[kept], np.zeros(len(texts) - len(kept), bool))
         frame = {name: getattr(sample, name) for name in ("split", "image_path", "size", "upright")}
@@ -103,7 +106,10 @@ def _mistyped(text: str, rng: Generator) -> str:
         old, rest = text[at], text[at + 1 :]
         new = rng.choice(list(string.digits if old.isdigit() else string.ascii_lowercase))
         new = new.upper() if old.isupper() else new
-        typed = text[:at] + [new + rest, rest, old + new + rest, rest[:1] + old + rest[1:]][rng.integers(4)]
+        typed = (
+            text[:at]
+            + [new + rest, rest, old + new + rest, rest[:1] + old + rest[1:]][rng.integers(4)]
+        )
         before, after = ([c for c in each.lower() if c.isalnum()] for each in (text, typed))
         if after and after != before:
             return typed

@@ -38,7 +38,11 @@ class Drawing:
         band = ribbon.cut(-start * along, 1 + end * along, -top, 1 + bottom)
         if self.boxes:
             return Ribbon.of_box(*band.edge.min(0), *band.edge.max(0)).edge
-        return turned_rectangles([band.edge])[0] if self.quads and len(band.top) > 2 else band.outline()
+        return (
+            turned_rectangles([band.edge])[0]
+            if self.quads and len(band.top) > 2
+            else band.outline()
+        )
 
 
 def learn_drawing(samples: Sequence[Sample], labels: Sequence[LabelEvidence]) -> Drawing:

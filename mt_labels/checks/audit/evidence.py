@@ -100,7 +100,7 @@ def gather(image: Image, sample: Sample, ocr: Ocr, detector: Detector | None) ->
         labels.append(label)
         if match:
             located[site.row] = match
-    claimed = [_ribbon_of(match).edge for match in located.values()]
+    claimed = [_band_of(match).edge for match in located.values()]
     sightings = sightings_of(words, own, outlines, sample.ignore, claimed)
     return Evidence(labels, sightings, len(cared) - len(legible), (image.shape[0], image.shape[1]))
 
@@ -218,7 +218,7 @@ def _examine(
         match.whole,
         match.margins,
         match.height,
-        _ribbon_of(match).edge,
+        _band_of(match).edge,
         len(match.parts),
         match.spelled,
     )
@@ -243,7 +243,7 @@ def _text_of(match: Match) -> str:
     return " ".join(part.text for part in match.parts)
 
 
-def _ribbon_of(match: Match) -> Ribbon:
+def _band_of(match: Match) -> Ribbon:
     return joined([part.ribbon for part in match.parts])
 
 

@@ -109,28 +109,37 @@ def _rows(way: Ribbon, words: Sequence[Word]) -> set[tuple[Word, ...]]:
 def _match(
     way: Ribbon, spelled: Sequence[tuple[Word, int]], edits: int, count: int
 ) -> Match | None:
+    """None if the stretch is too far off to be what a label of ``count`` letters stands for."""
     (first, start), (last, end) = spelled[0], spelled[-1]
+    opens, closes = start == 0, end + 1 == len(last.letters)
     parts = [
         word.part(start if word is first else 0, end + 1 if word is last else len(word.letters))
         for word in dict.fromkeys(word for word, _ in spelled)
     ]
-    # An outline may hold the punctuation at the ends of its text, or leave it out.
-    lefts = in_frame(way, first.ribbon.at([first.spans[start, 0] * bool(start), first.spans[start, 0]], 0.5))[:, 0]
-    closed = end + 1 == len(last.letters)
-    rights = in_frame(way, last.ribbon.at([last.spans[end, 1], 1 if closed else last.spans[end, 1]], 0.5))[:, 0]
-    left, right = np.clip(0, *np.sort(lefts)), np.clip(way.length, *np.sort(rights))
-    places = np.linspace(0.1, 0.9, 5)[:, None]
-    sides = np.array([in_frame(way, p.ribbon.at(places, (0, 1)))[..., 1].mean(0) for p in parts])
-    weights = [part.ribbon.length * part.ribbon.height**2 + 1e-9 for part in parts]
-    top, bottom = np.average(sides, 0, weights)
+    left = _nearest(way, 0, first, first.spans[start, 0], 0 if opens else None)
+    right = _nearest(way, way.length, last, last.spans[end, 1], 1 if closes else None)
+    top, bottom = _top_and_bottom(way, parts)
     margins = np.array([left, way.length - right, way.height / 2 + top, way.height / 2 - bottom])
-    length = max(way.length, way.height)
+    length, whole = max(way.length, way.height), opens and closes
     off = abs(margins[:2]).mean() / length + abs(margins[2:]).mean() / way.height
-    whole = start == 0 and closed
-    if off > (_FARTHEST if count > 2 and (whole or count > 4) else 1.0) or bottom <= top:
+    # A few letters, or nearly the right ones, are found by chance in other text.
+    if bottom <= top or off > (_FARTHEST if count > (2 if whole else 4) else 1):
         return None
-    # Other text of a very different size may share a few letters by chance.
-    if edits and not 0.4 < (bottom - top) / way.height < 2 or edits and margins[:2].min() < -0.8 * length:
+    if edits and not (0.4 < (bottom - top) / way.height < 2 and margins[:2].min() >= -0.8 * length):
         return None
-    cost = off + 2 * edits / count + 0.1 * (start > 0) + 0.1 * (not closed)
+    cost = off + 2 * edits / count + 0.1 * (2 - opens - closes)
     return Match(spelled, parts, edits, whole, margins, float(bottom - top), float(cost))
+
+
+def _nearest(way: Ribbon, drawn: float, word: Word, letter: float, rim: float | None) -> float:
+    """Where along an outline its text ends. Punctuation up to a word's ``rim`` may be in or out."""
+    places = word.ribbon.at([letter, letter if rim is None else rim], 0.5)
+    return float(np.clip(drawn, *np.sort(in_frame(way, places)[:, 0])))
+
+
+def _top_and_bottom(way: Ribbon, parts: Sequence[Word]) -> Floats:
+    """Tall words count most, since a line's outline follows them."""
+    places = np.linspace(0.1, 0.9, 5)[:, None]
+    sides = [in_frame(way, part.ribbon.at(places, (0, 1)))[..., 1].mean(0) for part in parts]
+    weights = [part.ribbon.length * part.ribbon.height**2 + 1e-9 for part in parts]
+    return np.average(sides, 0, weights)

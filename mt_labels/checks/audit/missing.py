@@ -76,7 +76,9 @@ def in_lines(words: Sequence[Word], odds: Floats) -> Iterator[tuple[Word, float]
     order = sorted(range(len(words)), key=lambda at: _along(words[at]))
     lines: list[list[int]] = []
     for at in order:
-        line = next((line for line in reversed(lines) if _follows(words[line[-1]], words[at])), None)
+        line = next(
+            (line for line in reversed(lines) if _follows(words[line[-1]], words[at])), None
+        )
         if line is None:
             lines.append(line := [])
         line.append(at)

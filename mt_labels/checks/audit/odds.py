@@ -75,7 +75,9 @@ def wrong_text(label: LabelEvidence, spelling: Spelling) -> float:
 def no_text(label: LabelEvidence) -> float:
     proof = label.proof
     written = bool(bare(label.text))
-    if (label.found and label.found.spelled) or (proof.reading and not bare(proof.reading) and not written):
+    if (label.found and label.found.spelled) or (
+        proof.reading and not bare(proof.reading) and not written
+    ):
         return NEVER
     legible = min(len(bare(proof.reading)), 3) * proof.mean**4
     # A dash or an empty box is easily passed over, and so is a label with no text to test.

@@ -91,7 +91,10 @@ class Proofreader:
             read = shapes("".join(self._forms[row] for row in best))
             # Where the text has a letter more, the reading's on both sides of it vouch for the gap.
             spans = (s for _, s in differences(shapes(letters), read))
-            disputed = [scores[s if s.stop > s.start else slice(max(s.start - 1, 0), s.stop + 1)] for s in spans]
+            disputed = [
+                scores[s if s.stop > s.start else slice(max(s.start - 1, 0), s.stop + 1)]
+                for s in spans
+            ]
         if not len(best):
             return Proof(spelling.text, 0.0, 0.0, doubt, True)
         least = max((each.min(initial=1) for each in disputed), default=scores.min())

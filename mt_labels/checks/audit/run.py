@@ -54,7 +54,10 @@ class Audit(Result):
         return [finding for finding in self.findings if finding.score >= LIKELY]
 
     def __repr__(self) -> str:
-        photos, findings = counted(len(self.dataset), "photo"), counted(len(self.findings), "finding")
+        photos, findings = (
+            counted(len(self.dataset), "photo"),
+            counted(len(self.findings), "finding"),
+        )
         return f"<Audit of {photos}: {findings}, {len(self.likely):,} likely>"
 
     def to_dict(self) -> dict[str, Any]:
@@ -100,7 +103,9 @@ def audit_dataset(
     require_text(data)
     if len(data) and not any(sample.image_path for sample in data):
         raise InputError("none of the photos was found; name their folder with --images")
-    answers = dict(tracked(_answers(data, ocr or load_ocr(), detector, workers), len(data), progress))
+    answers = dict(
+        tracked(_answers(data, ocr or load_ocr(), detector, workers), len(data), progress)
+    )
     samples, evidence, problems, unjudged = [], [], [], Counter[str]()
     for index, sample in enumerate(data):
         answer, cared = answers[index], int((~sample.ignore).sum())

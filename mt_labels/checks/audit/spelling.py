@@ -16,7 +16,7 @@ _GRAM = 4
 def _marks(text: str) -> str:
     """Quotes and dashes have several forms that a photo does not tell apart."""
     marks = (c for c in unicodedata.normalize("NFKC", text) if not (c.isalnum() or c.isspace()))
-    return "".join("'" if c in "\"`´‘’“”„" else "-" if c in "‐–—−" else c for c in marks)
+    return "".join("'" if c in '"`´‘’“”„' else "-" if c in "‐–—−" else c for c in marks)
 
 
 def _letters(text: str) -> str:
@@ -55,7 +55,9 @@ class Spelling:
         self.slips = {name: self._share_differing(alike, see) for name, see in DETAILS.items()}
         """For each of `DETAILS`, the share of labels that differ where the photo shows one."""
         self._words = Counter(map(bare, texts))
-        self._grams = Counter(g for text in self._words for n in range(_GRAM) for g in _grams(text, n))
+        self._grams = Counter(
+            g for text in self._words for n in range(_GRAM) for g in _grams(text, n)
+        )
         self._disputes = Counter(
             change
             for label in written

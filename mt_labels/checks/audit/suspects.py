@@ -9,16 +9,15 @@ from scipy.special import expit
 
 from mt_labels.arrays import Floats
 from mt_labels.checks.findings import Finding
-from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.sample import Sample
 
 from . import odds
-from .drawing import Drawing, learn_drawing
+from .drawing import learn_drawing
 from .evidence import Evidence, LabelEvidence
 from .letters import bare, shapes
 from .missing import in_lines, left_out, missing_odds
 from .spelling import Spelling
-from .words import Word
+from .words import Word, ribbon_of
 
 KINDS = {
     "missing-label": "Text with no label",
@@ -83,7 +82,9 @@ class Judge:
         if expit(chance) >= LEAST and (text or not word.text):
             cause = f"{text!r} has no label" if text else "text that cannot be read has no label"
             polygon = self.drawing.outline(word.ribbon).clip(0, photo.size[::-1])
-            yield _suspect("missing-label", chance, cause, sample, None, polygon, text * self.transcribed)
+            yield _suspect(
+                "missing-label", chance, cause, sample, None, polygon, text * self.transcribed
+            )
 
     def _about_label(
         self, sample: Sample, photo: Evidence, label: LabelEvidence
@@ -98,9 +99,14 @@ class Judge:
             return
         found, reading = label.found, self.spelling.corrected(label.text, label.proof.reading)
         # An outline that cuts its text reads wrong for that reason.
-        if found and (misplaced == chance or (misplaced > -1 and found.spelled and not found.edits and found.whole)):
-            cause = ("is shifted off its text", "cuts its text", "is far too loose")[np.argmax(places)]
-            polygon = _fitted(sample.polygons[label.row], label, self.drawing).clip(0, photo.size[::-1])
+        if found and (
+            misplaced == chance
+            or (misplaced > -1 and found.spelled and not found.edits and found.whole)
+        ):
+            cause = ("is shifted off its text", "cuts its text", "is far too loose")[
+                np.argmax(places)
+            ]
+            polygon = self.drawing.outline(ribbon_of(found.edge)).clip(0, photo.size[::-1])
             yield _suspect("misplaced", chance, f"the outline {cause}", sample, label.row, polygon)
         elif blank == chance:
             yield _suspect("no-text", chance, "nothing is written there", sample, label.row)
@@ -111,18 +117,16 @@ class Judge:
     def _detail(self, label: LabelEvidence) -> tuple[str | None, float]:
         """A difference in case, accents or punctuation counts only in a set that is exact in it."""
         reading = label.proof.reading
-        if not bare(label.text) or shapes(label.text) != shapes(reading) or label.proof.least < 0.95:
+        if (
+            not bare(label.text)
+            or shapes(label.text) != shapes(reading)
+            or label.proof.least < 0.95
+        ):
             return None, odds.NEVER
         detail = self.spelling.detail_in_dispute(label.text, reading)
         if detail is None:
             return None, odds.NEVER
         return detail, -0.7 - 40 * self.spelling.slips[detail]
-
-
-def _fitted(polygon: Floats, label: LabelEvidence, drawing: Drawing) -> Floats:
-    assert label.found
-    edge, half = label.found.edge, len(label.found.edge) // 2
-    return drawing.outline(Ribbon(edge[:half], edge[half:][::-1]))
 
 
 def _suspect(

@@ -60,10 +60,14 @@ def sightings_of(
         [abs(word.ribbon.angle) < 30 for word in seen],
         [pieces[at][0] is words[pieces[at][1]] for at in kept],
         [own[pieces[at][1]] for at in kept],
-        _company(seen, labelled),
+        _company(seen, heights, labelled),
     ]
     # Copies, without what they have cached, since these are kept for the whole set.
-    loose = [replace(w, ribbon=replace(w.ribbon)) for w, has in zip(seen, labelled, strict=True) if not has]
+    loose = [
+        replace(w, ribbon=replace(w.ribbon))
+        for w, has in zip(seen, labelled, strict=True)
+        if not has
+    ]
     return Sightings(np.array(traits, np.float32).T, labelled, loose)
 
 
@@ -79,8 +83,8 @@ def _pieces(word: Word, covers: shapely.STRtree) -> Iterator[Word]:
     yield from (word.part(run[0], run[-1] + 1) for run in runs)
 
 
-def _company(words: Sequence[Word], labelled: Flags) -> Floats:
-    """The share of each word's nearest legible words that have labels."""
+def _company(words: Sequence[Word], log_heights: Floats, labelled: Flags) -> Floats:
+    """Of the nearest legible words that are not much smaller than each, the share with labels."""
     legible = np.flatnonzero([len(word.letters) > 1 for word in words])
     if not len(legible):
         return np.ones(len(words))
@@ -88,5 +92,7 @@ def _company(words: Sequence[Word], labelled: Flags) -> Floats:
     ranks = list(range(1, min(_NEIGHBOURS + 1, len(legible)) + 1))
     nearest = legible[KDTree(middles[legible]).query(middles, ranks)[1]]
     others = nearest != np.arange(len(words))[:, None]
-    others &= others.cumsum(1) <= _NEIGHBOURS
+    others &= (others.cumsum(1) <= _NEIGHBOURS) & (
+        log_heights[nearest] > log_heights[:, None] - 0.5
+    )
     return 1 - (others & ~labelled[nearest]).sum(1) / (others.sum(1) + 1)

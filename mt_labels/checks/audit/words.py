@@ -49,13 +49,17 @@ class Word:
         return Word(self.ribbon.cut(left, right), text, self.score)
 
 
+def ribbon_of(edge: Floats) -> Ribbon:
+    """From the ends of its rungs, clockwise from the top left, as the reader gives outlines."""
+    return Ribbon(edge[: len(edge) // 2], edge[len(edge) // 2 :][::-1])
+
+
 def words_of(found: Texts) -> list[Word]:
     """Those that were read, and then those that were not."""
     words = []
     for outline, text, score in zip(found.polygons, found.texts, found.scores, strict=True):
         if text:
-            half = len(outline) // 2
-            words.append(Word(Ribbon(outline[:half], outline[half:][::-1]), text, float(score)))
+            words.append(Word(ribbon_of(outline), text, float(score)))
     unread = [o for o, text in zip(found.polygons, found.texts, strict=True) if not text]
     words += [Word(way, "", 0.0) for o in (*unread, *found.unread) for way in ways_to_read(o)[:1]]
     return [word for word in words if min(word.ribbon.height, word.ribbon.length) >= 1]
