@@ -22,7 +22,7 @@ from mt_labels.io.images import read_image
 SETS = {
     "icdar2013-characters": (None, "word", 10, 3),
     "funsd": (None, "word", 3, 3),
-    "sroie": (None, "line", 2, 3),
+    "sroie": (None, "line", 1, 3),
     "total-text": ("test", "word", 1, 0),
 }
 Trial = tuple[list[Flag], list[Flag]]

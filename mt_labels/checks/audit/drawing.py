@@ -29,7 +29,7 @@ class Drawing:
 
     def excess(self, found: Found) -> Floats:
         """The room at each edge beyond the usual, as shares of the text's height."""
-        return found.margins / _unit(found) - self.margins
+        return found.margins / found.unit - self.margins
 
     def outline(self, ribbon: Ribbon) -> Floats:
         """The outline that this set would draw around a text."""
@@ -47,11 +47,11 @@ class Drawing:
 
 def learn_drawing(samples: Sequence[Sample], labels: Sequence[LabelEvidence]) -> Drawing:
     found = [label.found for label in labels if label.found and not label.found.edits]
-    margins = np.array([each.margins / _unit(each) for each in found if each.whole]).reshape(-1, 4)
+    margins = np.array([each.margins / each.unit for each in found if each.whole]).reshape(-1, 4)
     usual = np.median(np.vstack([margins, np.zeros((2, 4))]), 0)
     own = np.quantile(abs(margins - usual), 0.75, 0) / 1.15 if len(margins) else np.zeros(4)
     trust = len(margins) / (len(margins) + _TRUST)
-    spreads = np.maximum(trust * own + (1 - trust) * _USUAL_SPREAD, 0.05)
+    spreads = np.maximum(trust * own + (1 - trust) * _USUAL_SPREAD, 0.06)
     several = [
         len(label.text.split()) > 1 if label.found.spelled else label.found.words > 1
         for label in labels
@@ -61,11 +61,6 @@ def learn_drawing(samples: Sequence[Sample], labels: Sequence[LabelEvidence]) ->
     quads = bool(polygons) and all(len(polygon) == 4 for polygon in polygons)
     boxes = quads and sum(map(_is_box, polygons)) >= 0.98 * len(polygons)
     return Drawing(usual, spreads, sum(several) > 0.15 * len(several), boxes, quads)
-
-
-def _unit(found: Found) -> float:
-    # Nobody draws to less than a pixel, however small the text.
-    return found.height + 2
 
 
 def _is_box(quad: Floats) -> bool:

@@ -26,6 +26,7 @@ from .words import Word, joined, words_around, words_of
 
 _SNUG = 0.3
 """An outline whose edges are all within so many heights of a word's needs no second reading."""
+_CENTRED = 0.17
 _LONGEST = 500
 """Letters in a label that may still be one line."""
 
@@ -46,6 +47,11 @@ class Found:
     spelled: bool
     """Whether it was found by its letters, rather than by its place alone."""
 
+    @property
+    def unit(self) -> float:
+        """Its height, and a little, since nobody draws to less than a pixel."""
+        return self.height + 2
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class LabelEvidence:
@@ -62,6 +68,8 @@ class LabelEvidence:
     """How much of the outline's length has edges that cross it, as letters have."""
     rows: int
     """Lines of text that lie in it and in no other label."""
+    pull: float | None = None
+    """For one that reads well though its text seems off centre, see `Proofreader.pull`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,6 +220,11 @@ def _examine(
             levels = (0.0,) if proof.doubt < 1.2 * len(letters) else (0.0, -0.45, 0.45)
             match = _look_around(image, recogniser, way, letters, levels)
         match = match or covered_by(way, site.free)
+    pull = None
+    if match and letters and proof.doubt < AGREES:
+        towards = (match.margins[::2] - match.margins[1::2]) / 2
+        if np.hypot(*towards / (min(way.aspect, 3) ** 0.5, 1)) > _CENTRED * way.height:
+            pull = proofreader_of(recogniser).pull(image, way, site.text, towards)
     found = match and Found(
         _text_of(match),
         match.edits,
@@ -222,7 +235,7 @@ def _examine(
         len(match.parts),
         match.spelled,
     )
-    facts = way.length, way.height, proof, found, site.seen, strokes, site.rows
+    facts = way.length, way.height, proof, found, site.seen, strokes, site.rows, pull
     return LabelEvidence(site.row, site.text, *facts), match
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .drawing import Drawing
-from .evidence import LabelEvidence
+from .evidence import Found, LabelEvidence
 from .letters import bare, changes, shapes
 from .proofread import AGREES
 from .spelling import Spelling
@@ -19,35 +19,46 @@ def shift_and_size(label: LabelEvidence, drawing: Drawing) -> tuple[float, float
     found = label.found
     if found is None:
         return NEVER, NEVER, NEVER
+    shifted, cut, loose = _strays(label, found, drawing)
+    letters, doubt = len(shapes(label.text)), label.proof.doubt
+    trust = -0.7 * (letters == 1) - 5 * found.edits / letters if found.spelled else -2.5
+    if letters and doubt < AGREES:
+        # The found word may be the one that is off, so the recogniser has the casting vote.
+        shifted, vote = min(shifted, 2), min(max(1.8 * ((label.pull or 0) - 1.4), -4), 1.3)
+    else:
+        vote = 1.5 * min(doubt / 10, 1) * (found.spelled and not found.edits)
+    # Only one line of a paragraph is found, and only some letters of a text that is hard to read.
+    partial = label.rows > 1 and (found.edits > 1 or not found.spelled)
+    partial |= bool(letters) and not found.spelled
+    return (
+        min(shifted, 4) + trust + vote,
+        min(cut, 2) + trust + vote,
+        min(loose, 3) + trust - 6 * partial,
+    )
+
+
+def _strays(label: LabelEvidence, found: Found, drawing: Drawing) -> tuple[float, float, float]:
+    """By the edges alone. A fault must be both unusual for the set and large beside the text.
+
+    Each pair of values is along the text and across it, in the text's heights.
+    """
     excess = drawing.excess(found).reshape(2, 2)
     spreads = drawing.spreads.reshape(2, 2).mean(1)
-    sides = np.array([label.length, label.height]) / (found.height + 2)
+    sides = np.array([label.length, label.height]) / found.unit
     # Where a word is labelled in parts, their ends are only estimated.
     spreads[0] += 0.15 * (not found.whole) + 0.1 * bool(found.edits) + 0.01 * sides[0]
     short, spare = (-excess.min(1)).clip(0), excess.max(1).clip(0)
     wanted = np.maximum(sides - excess.sum(1), 0.2)
-    agrees = bool(bare(label.text)) and label.proof.doubt < AGREES
     if bare(label.text):
         # Whatever was estimated, an outline in which all letters are read has lost none.
         short[0] = min(short[0], 0.4 + label.proof.doubt / 6)
     slip = np.minimum((short + spare) / 2, 1.5 * np.minimum(short, spare))
-    # Each fault must be both unusual for the set and large beside the text.
-    shifted = min(
-        4.5 * _log(math.hypot(*slip / spreads) / 2.6),
-        5 * _log(math.hypot(*slip / np.sqrt(sides * np.minimum(sides, 3))) / 0.16),
-    )
-    cut = 4 * _log(min(max(short / spreads) / 5, max(short / np.minimum(wanted, 3)) / 0.3))
-    loose = 4 * _log(min(max(spare / spreads) / 5, np.prod(sides / wanted) / 2.4))
-    letters = max(len(shapes(label.text)), 1)
-    trust = -0.7 * (letters == 1) - 5 * found.edits / letters if found.spelled else -2.5
-    unread = 1.5 * min(label.proof.doubt / 10, 1) * (found.spelled and not found.edits)
-    # Only one line of a paragraph is found, and only some letters of a text that is hard to read.
-    partial = label.rows > 1 and (found.edits > 1 or not found.spelled)
-    partial |= bool(bare(label.text)) and not found.spelled
+    unusual = math.hypot(*slip / spreads) / 2.6
+    large = math.hypot(*slip / np.sqrt(sides * np.minimum(sides, 3))) / 0.16
     return (
-        min(shifted, 4) + trust + unread,
-        min(cut, 2) + trust + unread - agrees,
-        min(loose, 3) + trust - 6 * partial,
+        min(4.5 * _log(unusual), 5 * _log(large)),
+        5 * _log(min(max(short / spreads) / 5, max(short / np.minimum(wanted, 3)) / 0.3)),
+        6 * _log(min(max(spare / spreads) / 5, np.prod(sides / wanted) / 2.4)),
     )
 
 

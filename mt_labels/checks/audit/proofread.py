@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from mt_labels.arrays import Array, Image
+from mt_labels.arrays import Array, Floats, Image
 from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.inference.ocr.alignment import align
 from mt_labels.inference.ocr.recogniser import FRAME, HEIGHT, Recogniser, width_for
@@ -18,6 +18,7 @@ AGREES = 1.5
 """The doubt under which a text is as good as the recogniser's own reading."""
 _VIEWS = ((0.15, 0.1, 1.0), (0.0, 0.0, 1.35), (0.3, 0.22, 1.15))
 """Margins along and across, and the stretch. A misreading seldom survives all, and a typo does."""
+_NUDGE = 0.3
 _HOPELESS = 20.0
 """The doubt for each letter of a text that cannot fit its outline."""
 
@@ -74,6 +75,17 @@ class Proofreader:
         best = max(views, key=lambda view: view.least - 0.1 * len(changes(text, view.reading)))
         doubt, steady = min(view.doubt for view in views), bool(set.intersection(*disputes))
         return way, Proof(best.reading, best.least, best.mean, doubt, steady)
+
+    def pull(self, image: Image, way: Ribbon, text: str, towards: Floats) -> float:
+        """The log of how much better an outline reads when nudged this way than the other way.
+
+        The recogniser forgives an outline that is a little off, but not one that is moved farther.
+        ``towards`` is along and across it.
+        """
+        along, across = _NUDGE * towards / np.hypot(*towards) / (way.aspect, 1)
+        moved = (way.cut(s * along, 1 + s * along, s * across, 1 + s * across) for s in (1, -1))
+        near, far = (self._view(image, each, bare(text), 0, 0, 1).doubt for each in moved)
+        return float(np.log((far + 1) / (near + 1)))
 
     def _view(
         self, image: Image, way: Ribbon, letters: str, along: float, across: float, stretch: float

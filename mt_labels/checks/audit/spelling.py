@@ -91,7 +91,7 @@ class Spelling:
         return " ".join(self.case("".join(c for c in text if c not in self._dropped)).split())
 
     def corrected(self, text: str, reading: str) -> str:
-        """A label's text with the letters that the photo contradicts replaced, and the rest kept."""
+        """A label's text with only those letters replaced that the photo contradicts."""
         text, reading = unicodedata.normalize("NFC", text), self.restyled(reading)
         own, read = sources_of(text), sources_of(reading)
         spans = differences(shapes(text), shapes(reading))

@@ -27,7 +27,8 @@ KINDS = {
 }
 LIKELY = 0.5
 """From this score on, a finding is a warning rather than a note."""
-LEAST = 0.03
+LEAST = 0.05
+"""Under this score, it is not listed."""
 _ACTIONS = {"missing-label": "teaches it as background"}
 
 

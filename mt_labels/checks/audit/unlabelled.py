@@ -35,7 +35,7 @@ def sightings_of(
     ignore: Flags,
     claimed: Sequence[Floats],
 ) -> Sightings:
-    """``claimed`` are the places of labels' texts, which a label that has slipped does not cover."""
+    """``claimed`` are the places of labels' texts, which one that has slipped does not cover."""
     covers = [*outlines, *repair_polygons(claimed)[0]]
     ignored = np.append(ignore, np.zeros(len(claimed), bool))
     shapes = np.array([shapely.Polygon(c if len(c) > 2 else None) for c in covers], object)
