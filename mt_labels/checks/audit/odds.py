@@ -24,7 +24,10 @@ def shift_and_size(label: LabelEvidence, drawing: Drawing) -> tuple[float, float
     trust = -0.7 * (letters == 1) - 5 * found.edits / letters if found.spelled else -2.5
     if letters and doubt < AGREES:
         # The found word may be the one that is off, so the recogniser has the casting vote.
-        shifted, vote = min(shifted, 2), min(max(1.8 * ((label.pull or 0) - 1.4), -4), 1.3)
+        # A nudge along the text cuts a letter of any tight outline, so that can only acquit.
+        start, end, top, bottom = found.margins
+        most = 1.3 if abs(top - bottom) > abs(start - end) / 2 else 0
+        shifted, vote = min(shifted, 2), min(max(1.8 * ((label.pull or 0) - 1.4), -4), most)
     else:
         vote = 1.5 * min(doubt / 10, 1) * (found.spelled and not found.edits)
     # Only one line of a paragraph is found, and only some letters of a text that is hard to read.
