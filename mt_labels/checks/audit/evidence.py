@@ -48,6 +48,10 @@ class Found:
     """Whether it was found by its letters, rather than by its place alone."""
 
     @property
+    def is_exact(self) -> bool:
+        return self.spelled and self.whole and not self.edits
+
+    @property
     def unit(self) -> float:
         """Its height, and a little, since nobody draws to less than a pixel."""
         return self.height + 2

@@ -76,7 +76,7 @@ def wrong_text(label: LabelEvidence, spelling: Spelling) -> float:
     odds += 0.5 if proof.steady else -1.0
     if found and {*changes(label.text, found.text)} & {*changes(label.text, proof.reading)}:
         odds += 0.7
-    elif found and found.spelled and found.whole and not found.edits:
+    elif found and found.is_exact:
         odds -= 3
     # A recogniser that loses its way drops or adds several letters, and a typist one.
     odds -= 0.6 * min(max(edits - 2, 0), 2) + 1.0 * (len(read) == 1)
@@ -84,6 +84,14 @@ def wrong_text(label: LabelEvidence, spelling: Spelling) -> float:
     odds -= 0.8 * math.log1p(spelling.recurrence(label.text, proof.reading))
     # However sure the recogniser is, it misreads a logo or a worn letter now and then.
     return 3 * math.tanh(odds / 3) if odds > 0 else odds
+
+
+def wrong_detail(label: LabelEvidence, spelling: Spelling) -> tuple[str | None, float]:
+    """A difference in case, accents or punctuation counts only in a set that is exact in it."""
+    text, proof = label.text, label.proof
+    alike = bare(text) and shapes(text) == shapes(proof.reading) and proof.least >= 0.95
+    detail = spelling.detail_in_dispute(text, proof.reading) if alike else None
+    return detail, NEVER if detail is None else -0.7 - 40 * spelling.slips[detail]
 
 
 def no_text(label: LabelEvidence) -> float:

@@ -19,6 +19,7 @@ AGREES = 1.5
 _VIEWS = ((0.15, 0.1, 1.0), (0.0, 0.0, 1.35), (0.3, 0.22, 1.15))
 """Margins along and across, and the stretch. A misreading seldom survives all, and a typo does."""
 _NUDGE = 0.3
+"""In heights."""
 _HOPELESS = 20.0
 """The doubt for each letter of a text that cannot fit its outline."""
 

@@ -1,7 +1,7 @@
 """From the evidence of all photos to one ranked list."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from mt_labels.sample import Sample
 from . import odds
 from .drawing import learn_drawing
 from .evidence import Evidence, LabelEvidence
-from .letters import bare, shapes
+from .letters import bare
 from .missing import in_lines, left_out, missing_odds
 from .spelling import Spelling
 from .words import Word, ribbon_of
@@ -29,6 +29,7 @@ LIKELY = 0.5
 """From this score on, a finding is a warning rather than a note."""
 LEAST = 0.05
 """Under this score, it is not listed."""
+_FAULTS = ("is shifted off its text", "cuts its text", "is far too loose")
 _ACTIONS = {"missing-label": "teaches it as background"}
 
 
@@ -48,7 +49,7 @@ class Judge:
     def __init__(self, samples: Sequence[Sample], evidence: Sequence[Evidence]) -> None:
         labels = [label for photo in evidence for label in photo.labels]
         self.spelling, self.drawing = Spelling(labels), learn_drawing(samples, labels)
-        self.transcribed = any(label.text.strip() for label in labels)
+        self.transcribed = not labels or any(text.strip() for s in samples for text in s.texts)
         self._samples, self._evidence = samples, evidence
         self._blank = [
             odds.usual_blankness([label for label in labels if bool(bare(label.text)) == written])
@@ -83,51 +84,40 @@ class Judge:
         if expit(chance) >= LEAST and (text or not word.text):
             cause = f"{text!r} has no label" if text else "text that cannot be read has no label"
             polygon = self.drawing.outline(word.ribbon).clip(0, photo.size[::-1])
-            yield _suspect(
-                "missing-label", chance, cause, sample, None, polygon, text * self.transcribed
-            )
+            written = text if self.transcribed else ""
+            yield _suspect("missing-label", chance, cause, sample, None, polygon, written)
 
     def _about_label(
         self, sample: Sample, photo: Evidence, label: LabelEvidence
     ) -> Iterator[Suspect]:
         """One finding at most, since a fault of one kind shows as the others too."""
+        label = replace(label, found=None) if _is_swapped(label) else label
         places = odds.shift_and_size(label, self.drawing)
         misplaced, wrong = max(places), odds.wrong_text(label, self.spelling)
         blank = odds.no_text(label) - self._blank[bool(bare(label.text))]
-        detail, slip = self._detail(label)
-        chance = max(misplaced, wrong, blank, slip)
+        detail, slip = odds.wrong_detail(label, self.spelling)
+        chance, found = max(misplaced, wrong, blank, slip), label.found
         if expit(chance) < LEAST:
             return
-        found, reading = label.found, self.spelling.corrected(label.text, label.proof.reading)
         # An outline that cuts its text reads wrong for that reason.
-        if found and (
-            misplaced == chance
-            or (misplaced > -1 and found.spelled and not found.edits and found.whole)
-        ):
-            cause = ("is shifted off its text", "cuts its text", "is far too loose")[
-                np.argmax(places)
-            ]
+        if found and (misplaced == chance or (misplaced > -1 and found.is_exact)):
+            cause = f"the outline {_FAULTS[places.index(misplaced)]}"
             polygon = self.drawing.outline(ribbon_of(found.edge)).clip(0, photo.size[::-1])
-            yield _suspect("misplaced", chance, f"the outline {cause}", sample, label.row, polygon)
+            yield _suspect("misplaced", chance, cause, sample, label.row, polygon)
         elif blank == chance:
             yield _suspect("no-text", chance, "nothing is written there", sample, label.row)
         else:
-            cause = f"the photo says {reading!r}" + f", which differs in {detail}" * bool(detail)
-            yield _suspect("wrong-text", chance, cause, sample, label.row, None, reading)
+            text = self.spelling.corrected(label.text, label.proof.reading)
+            cause = f"the photo says {text!r}" + (f", which differs in {detail}" if detail else "")
+            yield _suspect("wrong-text", chance, cause, sample, label.row, None, text)
 
-    def _detail(self, label: LabelEvidence) -> tuple[str | None, float]:
-        """A difference in case, accents or punctuation counts only in a set that is exact in it."""
-        reading = label.proof.reading
-        if (
-            not bare(label.text)
-            or shapes(label.text) != shapes(reading)
-            or label.proof.least < 0.95
-        ):
-            return None, odds.NEVER
-        detail = self.spelling.detail_in_dispute(label.text, reading)
-        if detail is None:
-            return None, odds.NEVER
-        return detail, -0.7 - 40 * self.spelling.slips[detail]
+
+def _is_swapped(label: LabelEvidence) -> bool:
+    """Whether its text is found elsewhere, while it fits other words that have no other label."""
+    if label.found is None or label.rows != 1 or label.seen < 0.6:
+        return False
+    margins, sides = label.found.margins, np.repeat([label.length, label.height], 2)
+    return bool((margins > 0.9 * sides).any() and margins.min() < -0.5 * label.found.height)
 
 
 def _suspect(

@@ -87,6 +87,11 @@ def test_an_outline_that_cuts_or_is_loose_is_not_a_wrong_text(clean, change, cau
     assert iou(finding.suggestion["polygon"], box) > 0.7
 
 
+def test_swapped_texts_are_wrong_texts_and_not_shifts(clean):
+    swapped = changed(changed(clean, 5, texts="Sunday"), 6, texts="Open")
+    assert likely(swapped) == [("wrong-text", "Open"), ("wrong-text", "Sunday")]
+
+
 def test_capitals_no_punctuation_and_roomy_boxes_are_habits(clean):
     room = np.array([(-6, -9), (6, -9), (6, 9), (-6, 9)])
     texts = [text.upper().strip(",") for text in clean.texts]
