@@ -15,7 +15,7 @@ from mt_labels.inference.ocr import Ocr, load_ocr
 from mt_labels.inference.ocr.models import ModelFiles
 from mt_labels.io.files import shown
 from mt_labels.io.images import read_image
-from mt_labels.label import _PHOTOS_A_WORKER, _workers_ocr
+from mt_labels.label_jobs import _PHOTOS_A_WORKER, _workers_ocr
 from mt_labels.phrases import counted
 from mt_labels.results import Result, plain
 from mt_labels.runtime.pool import core_count, map_in_processes
