@@ -17,11 +17,12 @@ from benchmarks.harness import Row
 from benchmarks.wrong_labels import KINDS, Flag, average_precision, hits, spoil
 from mt_labels.arrays import Array, Image, Polygons
 from mt_labels.io.images import read_image
+from mt_labels.phrases import counted
 
 # The split, the unit, the seeds, and the step between the photos that settings were chosen on.
 SETS = {
     "icdar2013-characters": (None, "word", 10, 3),
-    "funsd": (None, "word", 3, 3),
+    "funsd": (None, "word", 2, 3),
     "sroie": (None, "line", 1, 3),
     "total-text": ("test", "word", 1, 0),
 }
@@ -89,7 +90,7 @@ def _precisions(trials: Sequence[Trial], kinds: Sequence[str], *, strict: bool) 
     ]
 
 
-def measure(ocr: mt.Ocr, samples: Sequence[mt.Sample], name: str) -> Iterator[Row]:
+def measure(ocr: mt.Ocr, samples: Sequence[mt.Sample], name: str) -> Row:
     _, unit, seeds, step = SETS[name]
     ocr, ours, theirs, seconds = ReadOnce(ocr), list[Trial](), list[Trial](), 0.0
     for seed in range(seeds):
@@ -112,10 +113,7 @@ def measure(ocr: mt.Ocr, samples: Sequence[mt.Sample], name: str) -> Iterator[Ro
         f"ObjectLab {_mean(theirs):.3f}",
         f"dropped and shifted only {_mean(ours, boxes):.3f}, ObjectLab {_mean(theirs, boxes):.3f}",
     ]
-    yield Row("audit", f"{name}, {seeds} seeds", seconds, note="; ".join(notes))
-    clean = mt.audit_dataset(samples, ocr=ocr, workers=1)
-    note = f"{len(clean.likely)} likely of {len(clean.findings)} findings, {clean.judged:,} labels"
-    yield Row("audit", f"{name} as it is", note=note)
+    return Row("audit", f"{name}, {counted(seeds, 'seed')}", seconds, note="; ".join(notes))
 
 
 def run(data: Path | None, names: Sequence[str] = tuple(SETS)) -> Iterator[Row]:
@@ -123,7 +121,7 @@ def run(data: Path | None, names: Sequence[str] = tuple(SETS)) -> Iterator[Row]:
         return
     ocr = mt.load_ocr(Path(package.submodule_search_locations[0], "models"), threads=1)
     for name in names:
-        yield from measure(ocr, list(mt.read_dataset(data / name, split=SETS[name][0])), name)
+        yield measure(ocr, list(mt.read_dataset(data / name, split=SETS[name][0])), name)
 
 
 if __name__ == "__main__":

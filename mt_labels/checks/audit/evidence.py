@@ -229,18 +229,15 @@ def _examine(
         towards = (match.margins[::2] - match.margins[1::2]) / 2
         if np.hypot(*towards / (min(way.aspect, 3) ** 0.5, 1)) > _CENTRED * way.height:
             pull = proofreader_of(recogniser).pull(image, way, site.text, towards)
-    found = match and Found(
-        _text_of(match),
-        match.edits,
-        match.whole,
-        match.margins,
-        match.height,
-        _band_of(match).edge,
-        len(match.parts),
-        match.spelled,
-    )
+    found = _found(match) if match else None
     facts = way.length, way.height, proof, found, site.seen, strokes, site.rows, pull
     return LabelEvidence(site.row, site.text, *facts), match
+
+
+def _found(match: Match) -> Found:
+    """What is kept of a match once its photo is let go."""
+    place = match.margins, match.height, _band_of(match).edge
+    return Found(_text_of(match), match.edits, match.whole, *place, len(match.parts), match.spelled)
 
 
 def _look_around(

@@ -25,7 +25,7 @@ def _letters(text: str) -> str:
 
 # For each way in which two texts of the same letters may differ, what shows it. Letters whose
 # capitals are only larger say nothing of case.
-DETAILS: dict[str, Callable[[str], object]] = {
+DETAILS: dict[str, Callable[[str], Sequence[object]]] = {
     "case": lambda text: [c.isupper() for c in unaccented(text) if c in "abdefghmnqrtABDEFGHMNQRT"],
     "accents": lambda text: [c != unaccented(c) for c in _letters(text)],
     "punctuation": _marks,
@@ -135,7 +135,7 @@ class Spelling:
         return total
 
     def _share_differing(
-        self, alike: Sequence[tuple[str, str]], see: Callable[[str], object]
+        self, alike: Sequence[tuple[str, str]], see: Callable[[str], Sequence[object]]
     ) -> float:
         pairs = [(see(self.restyled(text)), see(self.restyled(read))) for text, read in alike]
         shown = [a != b for a, b in pairs if any(a) or any(b)]
