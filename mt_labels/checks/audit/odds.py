@@ -7,7 +7,7 @@ import numpy as np
 
 from .drawing import Drawing
 from .evidence import Found, LabelEvidence
-from .letters import bare, changes, shapes
+from .letters import bare, changes, shapes, unaccented
 from .proofread import AGREES
 from .spelling import Spelling
 
@@ -68,7 +68,9 @@ def _strays(label: LabelEvidence, found: Found, drawing: Drawing) -> tuple[float
 def wrong_text(label: LabelEvidence, spelling: Spelling) -> float:
     proof, found = label.proof, label.found
     letters, read = shapes(label.text), shapes(proof.reading)
-    if not letters or not read or letters == read or label.rows > 1:
+    # A sign such as ™ may be spelled out.
+    same = letters in (read, shapes(unaccented(proof.reading)))
+    if not letters or not read or same or label.rows > 1:
         return NEVER
     edits = sum(max(map(len, change)) for change in changes(label.text, proof.reading))
     odds = 2.2 * _log(min(proof.doubt / math.sqrt(edits), 14) / 7)
