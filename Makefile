@@ -21,7 +21,6 @@ wheel-test: $(BIN)/python
 
 benchmark: $(VENV)/.all $(VENV)/.kernels $(VENV)/.models
 	$(BIN)/python -m pip install --quiet -e '.[benchmark]'
-	$(BIN)/python -m pip install --quiet --no-deps paddleocr==2.10.0
 	$(BIN)/python -m pip install --quiet omegaconf colorlog requests six tqdm
 	$(BIN)/python -m benchmarks $(TOPICS) $(if $(DATA),--data "$(DATA)")
 
@@ -34,6 +33,7 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 
 $(VENV)/.all: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e '.[train,onnx,ocr,cluster,review,test,lint]'
+	$(BIN)/python -m pip install --quiet --no-deps paddleocr==2.10.0 PPOCRLabel==3.1.6
 	touch $@ $(VENV)/.core
 
 # For tests and benchmarks only: this wheel holds an export of the OCR models.

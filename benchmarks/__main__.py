@@ -10,8 +10,8 @@ from mt_labels.runtime.memory import keep_freed_memory
 
 from .harness import Row
 
-TOPICS = ("targets", "formats", "caches", "scoring", "scenes", "review", "training")
-SLOW_TOPICS = ("scaling", "ocr")
+TOPICS = ("targets", "formats", "sources", "caches", "scoring", "scenes", "review", "training")
+SLOW_TOPICS = ("audit", "scaling", "ocr")
 
 
 def _time(seconds: float | None) -> str:

@@ -10,8 +10,8 @@ from mt_labels import __version__
 from mt_labels.errors import MtLabelsError
 
 COMMANDS = (
-    *("demo", "check", "convert", "diff", "review", "build", "info", "viz", "reconstruct"),
-    *("train", "predict", "eval", "export", "synth", "mine", "label", "crops"),
+    *("demo", "label", "check", "audit", "review", "convert", "diff", "crops", "build", "info"),
+    *("viz", "reconstruct", "train", "predict", "eval", "export", "synth", "mine"),
 )
 EXTRAS = {
     "train": ("torch", "torchvision", "timm", "safetensors"),

@@ -8,6 +8,8 @@ from .cache import open_cache as open_cache
 from .checks import Check as Check
 from .checks import Finding as Finding
 from .checks import check_dataset as check_dataset
+from .checks.audit import Audit as Audit
+from .checks.audit import audit_dataset as audit_dataset
 from .convert import Written as Written
 from .convert import write_dataset as write_dataset
 from .crops import Crops as Crops

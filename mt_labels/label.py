@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -112,7 +112,7 @@ def label_dataset(
     if not reading.get("skip_bad") and (failed := [*data.problems, *problems]):
         raise LabelError(failed, "These photos got nothing; the others were written.")
     written = Written.of(replace(done, problems=[*data.problems, *problems]), out, to, losses)
-    return Labelled(**vars(written) | counts)
+    return Labelled(**vars(written), **cast(Any, counts))
 
 
 def model_labels(name: str, image: Image, ocr: Ocr) -> Sample:

@@ -16,7 +16,7 @@ from .options import Reading, Source
 from .pages import read_photos_and_pages
 from .read import read_dataset
 from .same_photo import still_unlabelled
-from .unlabelled import _has_no_labels
+from .unlabelled import has_no_labels
 
 
 def read_partly_labelled(source: Source, reading: Reading) -> tuple[Dataset, list[bool]]:
@@ -55,7 +55,7 @@ def _has_no_record(sample: Sample) -> bool:
 
 def _lacks_labels(source: Any, reading: Reading) -> bool:
     is_pdf = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".pdf"
-    return is_pdf or (not reading.get("format") and _has_no_labels(source))
+    return is_pdf or (not reading.get("format") and has_no_labels(source))
 
 
 def _in_named_splits(new: Sequence[Sample], labelled: Sequence[Sample]) -> Iterator[Sample]:

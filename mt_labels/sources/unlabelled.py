@@ -20,7 +20,7 @@ def read_with_photos(source: Source, reading: Selection) -> Dataset:
         return read_dataset(source, **reading)
     except InputError:
         given: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
-        plain = [each for each in given if _has_no_labels(each)]
+        plain = [each for each in given if has_no_labels(each)]
         if not plain:
             raise
     labelled = [each for each in given if each not in plain]
@@ -33,7 +33,7 @@ def read_with_photos(source: Source, reading: Selection) -> Dataset:
     return replace(data, unlabelled=unlabelled, notes=[*data.notes, *found.notes])
 
 
-def _has_no_labels(source: Any) -> bool:
+def has_no_labels(source: Any) -> bool:
     """Labels that cannot be read are a fault to report, and never a reason to start afresh."""
     if not isinstance(source, str | os.PathLike):
         return False
