@@ -13,7 +13,7 @@ from mt_labels.arrays import Image
 from mt_labels.convert import label_output
 from mt_labels.crop_labels import LAYOUTS, Crop, label_files
 from mt_labels.errors import InputError, LabelError, Problem
-from mt_labels.frames import check_size, no_photo, reframe
+from mt_labels.frames import check_size, no_photo
 from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.geometry.straighten import MARGIN, check_strip, level_strip, ways_to_read
 from mt_labels.inference.ocr import Ocr
@@ -28,7 +28,7 @@ from mt_labels.runtime.pool import map_in_threads
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
 from mt_labels.sources import Reading, Source, read_dataset
-from mt_labels.turned import ANGLE, way_of
+from mt_labels.turned import way_of
 
 _LEAST_SIDE = 2
 
@@ -69,7 +69,7 @@ def write_crops(
         to: ``paddleocr``, ``doctr`` or ``imagefolder``.
         height, margin: As in `straighten`.
         ocr: With it, each crop is turned the way in which the recogniser reads its text. Without,
-            an instance's ``text_angle`` decides, or else its shape.
+            an instance's ``top_left_vertex`` decides, or else its shape.
         reading: As in `read_dataset`.
     """
     if (to := to.strip().lower()) not in LAYOUTS:
@@ -141,8 +141,6 @@ def _crop_photo(
     counts = Counter(("skipped", reason) for reason in reasons if reason)
     if not (rows := [row for row, reason in enumerate(reasons) if not reason]):
         return [], counts, None
-    if any(ANGLE in attributes for attributes in sample.attributes):
-        sample = reframe(sample, upright=True)
     try:
         image = _photo(sample)
     except InputError as error:
@@ -187,7 +185,7 @@ def _ways(
             yield word.ribbon
         else:
             ways = ways_to_read(polygon, text)
-            yield way_of(ways, sample.attributes[row]) if ways else None
+            yield way_of(ways, polygon, sample.attributes[row]) if ways else None
 
 
 def _fault(way: Ribbon, image: Image) -> str:

@@ -18,7 +18,6 @@ from mt_labels.formats.registry import format_name
 from mt_labels.formats.write.writing import write_labels
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr, load_ocr
-from mt_labels.io.exif import TURNS
 from mt_labels.io.files import Packed, StrPath, shown
 from mt_labels.io.output import output_folder
 from mt_labels.label_jobs import read_all
@@ -27,7 +26,7 @@ from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
 from mt_labels.sources import Reading, Source
 from mt_labels.sources.partly_labelled import read_partly_labelled
-from mt_labels.turned import angle_attribute
+from mt_labels.turned import start_attribute
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -154,7 +153,7 @@ def _labelled(photo: Sample, answer: Mapping[str, Any], counts: Counter[str]) ->
     texts, unread = answer["texts"], len(answer["unread"])
     outlines = [np.round(outline, 1) for outline in answer["polygons"] + answer["unread"]]
     read = zip(outlines, texts, strict=False)
-    angles = [angle_attribute(outline, text, answer["orientation"]) for outline, text in read]
+    starts = [start_attribute(o, o[0], text, answer["orientation"]) for o, text in read]
     counts.update(photos_labelled=1, found=len(texts), unread=unread)
     return replace(
         photo,
@@ -163,7 +162,7 @@ def _labelled(photo: Sample, answer: Mapping[str, Any], counts: Counter[str]) ->
         ignore=np.arange(len(outlines)) >= len(texts),
         scores=np.round(answer["scores"] + [0.0] * unread, 4),
         model_labelled=np.ones(len(outlines), bool),
-        attributes=[*angles, *[{}] * unread],
+        attributes=[*starts, *[{}] * unread],
         size=tuple(answer["size"]),
         upright=True,
         orientation=answer["orientation"],
@@ -180,11 +179,10 @@ def _filled(
     read = zip(rows, answer["polygons"], answer["texts"], answer["scores"], strict=True)
     filled = [each for each in read if each[2]]
     orientation = answer["orientation"]
-    turn = TURNS[1 if sample.upright else orientation]
     for row, outline, text, score in filled:
         made = {} if by_model[row] else {"model_made": "text"}
-        upright = turn.points(np.array(outline), answer["size"])
-        attributes[row] = {**attributes[row], **made, **angle_attribute(upright, text, orientation)}
+        start = start_attribute(sample.polygons[row], np.array(outline[0]), text, orientation)
+        attributes[row] = {**attributes[row], **made, **start}
         texts[row], scores[row], by_model[row] = text, min(scores[row], round(score, 4)), True
     counts.update(texts_filled=len(filled), texts_missing=len(rows) - len(filled))
     if not filled:

@@ -2,39 +2,37 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from mt_labels.arrays import Floats
 from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.geometry.straighten import ways_to_read
 from mt_labels.sample import Attributes
 
-ANGLE = "text_angle"
-"""The attribute for the way that text reads, in degrees clockwise from the right.
+START = "top_left_vertex"
+"""The attribute for the index of the vertex at the text's top left.
 
-It is on the upright picture, whichever frame a format keeps the outline in.
+Unlike an angle, it stays true when a writer turns the photo or drops its EXIF tag.
 """
 
 
-def angle_attribute(outline: Floats, text: str, orientation: int | None) -> Attributes:
-    """The angle of an upright outline that starts at its text's top left, if shapes may mislead.
-
-    They may in any photo that its EXIF ``orientation`` turns. Labelling tools keep attributes,
-    but not always the order of vertices.
-    """
-    half = len(outline) // 2
-    angle = Ribbon(outline[:half], outline[: half - 1 : -1]).angle
+def start_attribute(
+    outline: Floats, start: Floats, text: str, orientation: int | None
+) -> Attributes:
+    """Names the vertex nearest ``start``, if the shape may mislead, as under any EXIF turn."""
     ways = ways_to_read(outline, text)
-    odd = orientation not in (None, 1) or (ways and _apart(ways[0].angle, angle) > 45)
-    return {ANGLE: round(angle)} if odd else {}
+    if not ways or (orientation in (None, 1) and _starting_at(ways, start) is ways[0]):
+        return {}
+    return {START: int(np.hypot(*(outline - start).T).argmin())}
 
 
-def way_of(ways: Sequence[Ribbon], attributes: Attributes) -> Ribbon:
+def way_of(ways: Sequence[Ribbon], outline: Floats, attributes: Attributes) -> Ribbon:
     """The way that the attributes name, or else the likeliest."""
     try:
-        angle = float(attributes[ANGLE])
-    except (KeyError, TypeError, ValueError):
+        return _starting_at(ways, outline[int(attributes[START])])
+    except (LookupError, TypeError, ValueError, OverflowError):
         return ways[0]
-    return min(ways, key=lambda way: _apart(way.angle, angle))
 
 
-def _apart(one: float, other: float) -> float:
-    return abs((one - other + 180) % 360 - 180)
+def _starting_at(ways: Sequence[Ribbon], start: Floats) -> Ribbon:
+    return min(ways, key=lambda way: float(np.hypot(*(way.top[0] - start))))

@@ -73,13 +73,13 @@ def test_a_missing_photo_stops_it_unless_it_is_skipped(sample):
         mt.write_crops([sample.select([2])], "none")
 
 
-def test_the_recogniser_or_an_angle_turns_a_crop_the_right_way_up(cli):
+def test_the_recogniser_or_an_attribute_turns_a_crop_the_right_way_up(cli):
     image, [box], texts = page([(20, 20, "Bakery")])
     turned = np.subtract(image.shape[1::-1], box)
     sample = mt.Sample("a", [turned], texts, image_path=save("a.png", image[::-1, ::-1]))
     assert mt.write_crops([sample], "shape").turned == {}
-    mt.write_crops([replace(sample, attributes=[{"text_angle": "180"}])], "angle")
+    mt.write_crops([replace(sample, attributes=[{"top_left_vertex": "0"}])], "named")
     assert mt.write_crops([sample], "read", ocr=ocr()).turned == {"upside down": 1}
-    for name in ("angle", "read"):
+    for name in ("named", "read"):
         crop = mt.read_image(f"{name}/images/a_0.png").astype(int)
         assert abs(crop - mt.straighten(image, box)).mean() < 1
