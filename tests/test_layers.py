@@ -13,7 +13,7 @@ LAYERS = [
     "runtime",
     "geometry",
     "io",
-    "names split_names pairing copies targets augmentation viz.draw viz.preview",
+    "names split_names pairing copies targets augmentation viz.draw viz.typefaces viz.preview",
     "sample dataset frames classes matching splits parts turned",
     "formats",
     "cache",

@@ -38,7 +38,7 @@ def font(size: int, path: Path | None = None) -> Face:
 @cache
 def _installed(named: str) -> tuple[Path, ...]:
     """Those that the user names come first, and then the plainest."""
-    from mt_labels.synth.fonts import FONT_SUFFIXES
+    from mt_labels.io.fonts import FONT_SUFFIXES
 
     found: list[Path] = []
     for group in (filter(None, named.split(os.pathsep)), _FOLDERS):
@@ -55,7 +55,7 @@ def _first_with(letter: str, fonts: tuple[Path, ...]) -> Path | None:
 
 
 def _has(path: Path | None, letter: str) -> bool:
-    from mt_labels.synth.fonts import Font
+    from mt_labels.io.fonts import Font
 
     try:
         return Font(path).draws(letter)

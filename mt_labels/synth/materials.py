@@ -8,11 +8,11 @@ from pathlib import Path
 
 from mt_labels.errors import InputError
 from mt_labels.io.files import PHOTO_SUFFIXES, named_files
+from mt_labels.io.fonts import FONT_SUFFIXES, Font, open_font
 from mt_labels.io.images import photo_size
 from mt_labels.phrases import some
 from mt_labels.results import Result
 
-from .fonts import FONT_SUFFIXES, Font, open_font
 from .vocabulary import WORDS
 
 Paths = str | Path | Iterable[str | Path]

@@ -9,9 +9,9 @@ from numpy.random import Generator
 
 from mt_labels.arrays import Floats, Image, Size
 from mt_labels.errors import InputError
+from mt_labels.io.fonts import Font
 from mt_labels.sample import Characters, Sample
 
-from .fonts import Font
 from .materials import Materials, load_materials
 from .paint import background, paint_sign, photograph
 from .typeset import Lettering, margin, set_line, stack

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 
 from mt_labels.arrays import Array, Floats
+from mt_labels.io.fonts import PROBE_SIZE, Font, glyph
 from mt_labels.io.images import resize
-
-from .fonts import PROBE_SIZE, Font, glyph
 
 
 @dataclass(frozen=True, eq=False)

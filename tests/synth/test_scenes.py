@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mt_labels as mt
+from mt_labels.io import fonts
 from mt_labels.io.images import encode_image
-from mt_labels.synth import fonts, load_materials, make_scene, paint, scene, write_scenes
+from mt_labels.synth import load_materials, make_scene, paint, scene, write_scenes
 
 
 @pytest.fixture
