@@ -42,6 +42,10 @@ Mu = Annotated[
 Stride = Annotated[
     int | None, Option(min=1, help="Input pixels per mask cell. Default: 1, or a cache's own.")
 ]
+Ocr = Annotated[
+    Path | None,
+    Option(help="A folder of PP-OCR models. Default: $MT_LABELS_OCR, or else they are downloaded."),
+]
 Workers = Annotated[int | None, Option(min=1, help="Worker processes. Default: all cores.")]
 ValShare = Annotated[
     float | None, Option(help="Move about this share of the training or unsplit photos to val.")

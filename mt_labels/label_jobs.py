@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from mt_labels.arrays import Floats
@@ -12,16 +12,12 @@ from mt_labels.errors import InputError
 from mt_labels.frames import check_size, no_photo
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr, Texts
-from mt_labels.inference.ocr.models import ModelFiles
+from mt_labels.inference.ocr.workers import map_with_models
 from mt_labels.io.files import File
 from mt_labels.io.header import read_header
 from mt_labels.io.images import read_image, read_photo_bytes
 from mt_labels.io.output import Draft
 from mt_labels.io.pdf import PdfPage
-from mt_labels.runtime.pool import core_count, map_in_processes
-
-_PHOTOS_A_WORKER = 4
-"""Starting a worker takes about as long as reading so many photos."""
 
 
 @dataclass(frozen=True)
@@ -68,29 +64,13 @@ def read_all(
             yield index, done[key]
         else:
             jobs.append(_Job(index, key, photo, upright, outlines))
-    # A detector of torch's uses all cores by itself, or a GPU.
-    processes = 1 if detector else min(workers or core_count(), len(jobs) // _PHOTOS_A_WORKER)
-    work = (
-        partial(_in_worker, ocr.files, unit)
-        if processes > 1
-        else partial(_read, ocr, detector, unit)
-    )
-    for job, answer in map_in_processes(work, jobs, processes):
+    for job, answer in map_with_models(partial(_read, unit), jobs, ocr, detector, workers):
         if not isinstance(answer, str):
             draft.remember(job.key, answer)
         yield job.index, answer
 
 
-@cache
-def _workers_ocr(files: ModelFiles) -> Ocr:
-    return Ocr(files, threads=1)
-
-
-def _in_worker(files: ModelFiles, unit: str, job: _Job) -> tuple[_Job, Any]:
-    return _read(_workers_ocr(files), None, unit, job)
-
-
-def _read(ocr: Ocr, detector: Detector | None, unit: str, job: _Job) -> tuple[_Job, Any]:
+def _read(unit: str, ocr: Ocr, detector: Detector | None, job: _Job) -> tuple[_Job, Any]:
     try:
         image = read_image(job.photo, upright=job.upright)
         orientation = 1 if isinstance(job.photo, PdfPage) else read_header(job.photo).orientation

@@ -6,8 +6,7 @@ from typer import Option
 from mt_labels.phrases import counted
 
 from ..console import progress, say, say_json, say_list, say_notes, say_table
-from ..ocr_options import Ocr
-from ..options import Html, Json, Sources, Workers, reads_labels
+from ..options import Html, Json, Ocr, Sources, Workers, reads_labels
 
 _SHOWN = 20
 

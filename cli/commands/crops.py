@@ -7,8 +7,7 @@ from mt_labels.phrases import counted
 
 from .. import console
 from .. import options as opt
-from ..ocr_options import Ocr
-from ..options import reads_labels
+from ..options import Ocr, reads_labels
 
 
 @reads_labels

@@ -4,8 +4,7 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from .. import console
-from ..ocr_options import Ocr
-from ..options import Json, Sources, reads_labels
+from ..options import Json, Ocr, Sources, reads_labels
 
 
 @reads_labels

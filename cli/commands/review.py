@@ -9,8 +9,7 @@ from typer import Option
 from mt_labels.phrases import counted
 
 from ..console import remark
-from ..ocr_options import Ocr
-from ..options import Sources, reads_labels
+from ..options import Ocr, Sources, reads_labels
 
 
 @reads_labels

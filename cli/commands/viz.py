@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from .. import console
-from ..ocr_options import Ocr
-from ..options import Json, Mu, ShortSide, Stride, reads_labels
+from ..options import Json, Mu, Ocr, ShortSide, Stride, reads_labels
 
 
 @reads_labels

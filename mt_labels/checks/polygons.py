@@ -56,8 +56,7 @@ def _slivers(labels: Labels) -> Iterator[Finding]:
 def _overlapping(labels: Labels) -> Iterator[Finding]:
     """Each label once, beside the earlier one that it overlaps most."""
     instances = labels.instances
-    polygons, cared = instances.polygons, ~instances.ignore
-    pairs = instances.overlaps(polygons, polygons, instances.photo)
+    polygons, cared, pairs = instances.polygons, ~instances.ignore, instances.mutual_overlaps
     pairs = pairs.select(pairs.first > pairs.second)
     pairs = pairs.select(np.argsort(-pairs.iou, kind="stable"))
     iou, shares = pairs.iou, np.maximum(pairs.first_share, pairs.second_share)

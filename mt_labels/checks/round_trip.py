@@ -14,7 +14,7 @@ from mt_labels.evaluation.mistakes import find_mistakes
 from mt_labels.evaluation.protocols import PROTOCOLS, Matching
 from mt_labels.inference.reconstruction import reconstruct
 from mt_labels.io.images import fit_size
-from mt_labels.limits import MAX_PIXELS
+from mt_labels.limits import MAX_PAIRS, MAX_PIXELS
 from mt_labels.outcome import FIRST_IGNORED, Outcome
 from mt_labels.sample import Sample
 from mt_labels.targets import make_targets
@@ -119,6 +119,8 @@ class RoundTrip:
 
 def round_trip(truth: Instances, short_side: int, mu: float, stride: int) -> RoundTrip:
     """Resizes and makes targets as a build does. Photos of unknown size are not resized."""
+    if any(len(sample.polygons) ** 2 > MAX_PAIRS for sample in truth.samples):
+        _ = truth.mutual_overlaps  # Refuses a heap of labels at once. Drawing it would take long.
     found, rows = [], []
     ends = np.searchsorted(truth.photo, np.arange(len(truth.samples)), "right").tolist()
     for sample, start, end in zip(truth.samples, [0, *ends], ends, strict=False):

@@ -72,6 +72,10 @@ class Instances:
             ) from None
 
     @cached_property
+    def mutual_overlaps(self) -> Overlaps:
+        return self.overlaps(self.polygons, self.polygons, self.photo)
+
+    @cached_property
     def slivers(self) -> Flags:
         """Outlines that have an area, but are too thin in their own photo to hold any text."""
         return (self.heights > 0) & (self.heights < SLIVER_HEIGHT)

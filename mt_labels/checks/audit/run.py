@@ -1,9 +1,8 @@
 """The audit of a label set, and its result."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Unpack
 
 from mt_labels.classes import require_text
@@ -12,13 +11,11 @@ from mt_labels.errors import InputError, LabelError, Problem
 from mt_labels.frames import check_size, no_photo
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr, load_ocr
-from mt_labels.inference.ocr.models import ModelFiles
+from mt_labels.inference.ocr.workers import map_with_models
 from mt_labels.io.files import shown
 from mt_labels.io.images import read_image
-from mt_labels.label_jobs import _PHOTOS_A_WORKER, _workers_ocr
 from mt_labels.phrases import counted
 from mt_labels.results import Result, plain
-from mt_labels.runtime.pool import core_count, map_in_processes
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
 from mt_labels.sources import Reading, Source, read_dataset
@@ -103,9 +100,8 @@ def audit_dataset(
     require_text(data)
     if len(data) and not any(sample.image_path for sample in data):
         raise InputError("none of the photos was found; name their folder with --images")
-    answers = dict(
-        tracked(_answers(data, ocr or load_ocr(), detector, workers), len(data), progress)
-    )
+    looks = map_with_models(_look, list(enumerate(data)), ocr or load_ocr(), detector, workers)
+    answers = dict(tracked(looks, len(data), progress))
     samples, evidence, problems, unjudged = [], [], [], Counter[str]()
     for index, sample in enumerate(data):
         answer, cared = answers[index], int((~sample.ignore).sum())
@@ -126,19 +122,6 @@ def audit_dataset(
     judged = sum(len(photo.labels) for photo in evidence)
     problems = [*data.problems, *problems]
     return Audit(data, judge.suspects(), judged, dict(+unjudged), judge.habits(), problems)
-
-
-def _answers(
-    data: Dataset, ocr: Ocr, detector: Detector | None, workers: int | None
-) -> Iterator[_Answer]:
-    # A detector of torch's uses all cores by itself, or a GPU.
-    processes = 1 if detector else min(workers or core_count(), len(data) // _PHOTOS_A_WORKER)
-    work = partial(_in_worker, ocr.files) if processes > 1 else partial(_look, ocr, detector)
-    return map_in_processes(work, enumerate(data), processes)
-
-
-def _in_worker(files: ModelFiles, job: _Job) -> _Answer:
-    return _look(_workers_ocr(files), None, job)
 
 
 def _look(ocr: Ocr, detector: Detector | None, job: _Job) -> _Answer:
