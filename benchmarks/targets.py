@@ -64,6 +64,12 @@ def _probability(photo: Labels) -> Array:
     return mt.make_targets(*photo).center_mask.astype(np.float32)
 
 
+def _quarter_turned(photo: Labels) -> Labels:
+    height, width = photo.size
+    polygons = [polygon[:, ::-1] * (-1, 1) + (height, 0) for polygon in photo.polygons]
+    return photo._replace(polygons=polygons, size=(width, height))
+
+
 def _round_trips(photos: list[Labels]) -> str:
     """The mean, over all cared-for labels, of the best IoU with any returned polygon."""
     ways: dict[str, Callable[[Labels], list[Array]]] = {
@@ -73,10 +79,12 @@ def _round_trips(photos: list[Labels]) -> str:
         ),
         "PaddleOCR": lambda p: paddle.post_process(paddle.shrink_targets(*p)["shrink_map"]),
     }
+    trials = [(name, way, photos) for name, way in ways.items()]
+    trials.insert(1, ("stood upright", ways["mean IoU"], list(map(_quarter_turned, photos))))
     results = []
-    for name, way in ways.items():
+    for name, way, labels in trials:
         best = []
-        for photo in photos:
+        for photo in labels:
             pairs = overlaps(
                 mt.repair_polygons(photo.polygons)[0], mt.repair_polygons(way(photo))[0]
             )
