@@ -1,5 +1,6 @@
 import pickle
 import shutil
+from pathlib import Path
 
 import pytest
 from formats.label_examples import WORD, coco, commas, paddle, studio_task
@@ -198,7 +199,7 @@ def test_negatives_unlabelled_photos_and_strays_are_all_counted(tree):
     dataset = mt.read_dataset(folder, skip_bad=True)
     assert [(s.name, len(s.polygons)) for s in dataset] == [("a", 1), ("b", 0)]
     assert [(p.photo, p.line) for p in dataset.problems] == [("c", 1)]
-    assert dataset.unlabelled == [str(folder / "d.jpg")]
+    assert [Path(path).resolve() for path in dataset.unlabelled] == [folder / "d.jpg"]
     assert dataset.passed_over == [str(folder / "classes.txt"), str(folder / "todo.txt")]
 
 
