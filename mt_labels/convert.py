@@ -13,12 +13,13 @@ from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
 from mt_labels.formats.registry import FORMATS, format_name
 from mt_labels.formats.write.writing import Notes, write_labels
-from mt_labels.io.files import Packed, StrPath, ZipMember
+from mt_labels.io.files import Packed, StrPath
 from mt_labels.io.output import Draft, output_folder
 from mt_labels.phrases import some
 from mt_labels.results import Result
 from mt_labels.runtime.progress import Progress
 from mt_labels.sample import Sample
+from mt_labels.sample_files import files_of
 from mt_labels.sources import Selection, Source, read_dataset
 from mt_labels.sources.assign import require_splits
 from mt_labels.sources.unlabelled import read_with_photos
@@ -176,9 +177,7 @@ def label_output(
 def source_files(dataset: Dataset) -> Iterator[StrPath]:
     """The label files and photos of a set, which no output may replace."""
     for sample in dataset:
-        photo = sample.image_path
-        photo = photo.archive if isinstance(photo, ZipMember) else photo
-        yield from (path for path in (sample.label_path, photo) if isinstance(path, str | Path))
+        yield from files_of(sample)
     yield from dataset.unlabelled
 
 

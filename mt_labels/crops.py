@@ -13,13 +13,12 @@ from mt_labels.arrays import Image
 from mt_labels.convert import label_output
 from mt_labels.crop_labels import LAYOUTS, Crop, label_files
 from mt_labels.errors import InputError, LabelError, Problem
-from mt_labels.frames import check_size, no_photo
 from mt_labels.geometry.ribbon import Ribbon
 from mt_labels.geometry.straighten import MARGIN, check_strip, level_strip, ways_to_read
 from mt_labels.inference.ocr import Ocr
 from mt_labels.inference.ocr.spelled import spell_out
-from mt_labels.io.files import StrPath, shown
-from mt_labels.io.images import encode_image, read_image
+from mt_labels.io.files import StrPath
+from mt_labels.io.images import encode_image
 from mt_labels.io.output import Draft
 from mt_labels.names import legal_name
 from mt_labels.parts import are_parts
@@ -27,6 +26,7 @@ from mt_labels.results import Result
 from mt_labels.runtime.pool import map_in_threads
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
+from mt_labels.sample_files import photo_problem, read_labelled_photo
 from mt_labels.sources import Reading, Source, read_dataset
 from mt_labels.turned import way_of
 
@@ -142,11 +142,10 @@ def _crop_photo(
     if not (rows := [row for row, reason in enumerate(reasons) if not reason]):
         return [], counts, None
     try:
-        image = _photo(sample)
+        image = read_labelled_photo(sample)
     except InputError as error:
         counts["skipped", "unusable photo"] += len(rows)
-        file = shown(sample.image_path or sample.label_path or sample.name)
-        return [], counts, Problem(file, str(error).removeprefix(f"{file}: "), photo=sample.name)
+        return [], counts, photo_problem(sample, error)
     crops = []
     for row, way in zip(rows, _ways(sample, rows, image, ocr), strict=True):
         if way is None or (reason := _fault(way, image)):
@@ -165,14 +164,6 @@ def _crop_photo(
         if crop.text != sample.texts[row]:
             counts["note", "texts whose tabs, line breaks or spare spaces became one space"] += 1
     return crops, counts, None
-
-
-def _photo(sample: Sample) -> Image:
-    if sample.image_path is None:
-        raise InputError(no_photo(sample))
-    image = read_image(sample.image_path, upright=sample.upright)
-    check_size(sample, image.shape[:2])
-    return image
 
 
 def _ways(

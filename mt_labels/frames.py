@@ -92,10 +92,6 @@ def check_size(sample: Sample, size: Size) -> None:
         )
 
 
-def no_photo(sample: Sample) -> str:
-    return f"no photo found for {sample.name}; if it is elsewhere, give --images"
-
-
 def spell_size(size: Size) -> str:
     return f"{size[1]} x {size[0]}"
 

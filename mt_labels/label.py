@@ -1,6 +1,5 @@
 """Labels from the pretrained models, for photos that have none and outlines that have no text."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,13 +17,15 @@ from mt_labels.formats.registry import format_name
 from mt_labels.formats.write.writing import write_labels
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr, load_ocr
-from mt_labels.io.files import Packed, StrPath, shown
+from mt_labels.io.files import Packed, StrPath
 from mt_labels.io.output import output_folder
 from mt_labels.label_jobs import read_all
 from mt_labels.parts import are_parts
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
+from mt_labels.sample_files import photo_problem
 from mt_labels.sources import Reading, Source
+from mt_labels.sources.options import sources_around
 from mt_labels.sources.partly_labelled import read_partly_labelled
 from mt_labels.turned import start_attribute
 
@@ -76,8 +77,7 @@ def label_dataset(
     wanted, notes = _missing(data, blank, fill_empty)
     ocr = ocr or load_ocr()
     own = detector.identity() if detector else unit
-    given = source if isinstance(source, list | tuple) else [source]
-    places = [Path(path).resolve() for path in given if isinstance(path, str | os.PathLike)]
+    places = sources_around(source, out)
     if Path(out).resolve() in places:
         raise InputError(f"{out} is the source itself; choose another --out")
     with output_folder(
@@ -85,7 +85,7 @@ def label_dataset(
         "label",
         overwrite=overwrite,
         sources=source_files(data),
-        made_from=[place for place in places if Path(out).resolve().is_relative_to(place)],
+        made_from=places,
         job=own and f"{ocr.identity} {own}",
     ) as draft:
         samples, problems, counts = list(data), list[Problem](), Counter[str]()
@@ -93,8 +93,7 @@ def label_dataset(
         for index, answer in tracked(answers, len(wanted), progress):
             sample, rows = samples[index], wanted[index]
             if isinstance(answer, str):
-                file = shown(sample.image_path or sample.label_path or sample.name)
-                problems.append(Problem(file, answer.removeprefix(f"{file}: "), photo=sample.name))
+                problems.append(photo_problem(sample, answer))
             elif rows is None:
                 samples[index] = _labelled(sample, answer, counts)
             else:

@@ -9,7 +9,7 @@ from typing import Any
 from mt_labels.arrays import Floats
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
-from mt_labels.frames import check_size, no_photo
+from mt_labels.frames import check_size
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr, Texts
 from mt_labels.inference.ocr.workers import map_with_models
@@ -18,6 +18,7 @@ from mt_labels.io.header import read_header
 from mt_labels.io.images import read_image, read_photo_bytes
 from mt_labels.io.output import Draft
 from mt_labels.io.pdf import PdfPage
+from mt_labels.sample_files import photo_of
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,7 @@ def read_all(
     for index, rows in wanted.items():
         sample = data[index]
         try:
-            if (photo := sample.image_path) is None:
-                raise InputError(no_photo(sample))
+            photo = photo_of(sample)
             upright = rows is None or sample.upright
             outlines = None if rows is None else [sample.polygons[row] for row in rows]
             if outlines and sample.size:

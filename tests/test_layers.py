@@ -14,7 +14,7 @@ LAYERS = [
     "geometry",
     "io",
     "names split_names pairing copies targets augmentation viz.draw viz.typefaces viz.preview",
-    "sample dataset frames classes matching splits parts turned",
+    "sample sample_files dataset frames classes matching splits parts turned",
     "formats",
     "cache",
     "sources",

@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,7 +11,7 @@ import numpy as np
 from mt_labels.arrays import Image
 from mt_labels.convert import Written, source_files
 from mt_labels.dataset import Dataset
-from mt_labels.errors import InputError, LabelError, Problem
+from mt_labels.errors import InputError, LabelError
 from mt_labels.formats.registry import format_name
 from mt_labels.formats.write.writing import label_file_names, write_labels
 from mt_labels.inference import trained_on
@@ -21,14 +19,16 @@ from mt_labels.inference.card import find_model
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.onnx import load_onnx
 from mt_labels.inference.reconstruction import Detections
-from mt_labels.io.files import StrPath, shown
+from mt_labels.io.files import StrPath
 from mt_labels.io.images import encode_image, read_image
 from mt_labels.io.output import Draft, output_folder
 from mt_labels.names import legal_name
 from mt_labels.phrases import some
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
+from mt_labels.sample_files import photo_problem
 from mt_labels.sources import Reading, Source
+from mt_labels.sources.options import sources_around
 from mt_labels.sources.photos import read_photos
 from mt_labels.viz import draw_polygons
 
@@ -101,14 +101,12 @@ def write_predictions(
     `LabelError`, once the others are written.
     """
     to, photos = format_name(to, writing=True), read_photos(source, reading)
-    given = source if isinstance(source, list | tuple) else [source]
-    folders = [Path(path).resolve() for path in given if isinstance(path, str | os.PathLike)]
     with output_folder(
         out,
         "predict",
         overwrite=overwrite,
         sources=source_files(photos),
-        made_from=[folder for folder in folders if Path(out).resolve().is_relative_to(folder)],
+        made_from=sources_around(source, out),
         job=detector.identity(),
     ) as draft:
         draft.check_free(label_file_names([replace(s, scores=np.zeros(0)) for s in photos], to))
@@ -174,8 +172,7 @@ def _detect_all(
             image = read_image(photo.image_path, upright=upright)
             found = detect(photo, image)
         except InputError as error:
-            file = shown(photo.image_path)
-            problems.append(Problem(file, str(error).removeprefix(f"{file}: "), photo=photo.name))
+            problems.append(photo_problem(photo, error))
             continue
         frame: dict[str, Any] = {"size": image.shape[:2], "upright": upright}
         samples.append(photo.with_detections(found.polygons, found.scores, **frame))

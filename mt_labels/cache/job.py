@@ -11,12 +11,12 @@ import numpy as np
 
 from mt_labels.arrays import Size
 from mt_labels.errors import InputError, Problem
-from mt_labels.frames import check_size, no_photo
+from mt_labels.frames import check_size
 from mt_labels.geometry.ragged import pack
-from mt_labels.io.files import shown
 from mt_labels.io.images import Fitted, fit_photo, read_photo_bytes, rescale
 from mt_labels.runtime.pool import map_in_threads
 from mt_labels.sample import Sample, lazy_polygons
+from mt_labels.sample_files import no_photo, photo_problem
 
 from .cached_sample import CachedSample
 from .manifest import Settings
@@ -99,7 +99,7 @@ def run_job(job: Job) -> Result:
         try:
             return _photo_record(sample, job.settings, old_photos)
         except InputError as error:
-            return _problem(sample, error)
+            return photo_problem(sample, error)
 
     attempts = list(map_in_threads(attempt, job.samples, job.threads))
     if job.check_only:
@@ -117,7 +117,7 @@ def run_job(job: Job) -> Result:
                 _count(result, sample, labels[-1])
                 continue
             except InputError as error:
-                photo = _problem(sample, error)
+                photo = photo_problem(sample, error)
         result.problems.append(photo)
         result.counts["skipped_instances"] += len(sample.polygons)
     if photos and (job.skip_bad or not result.problems):
@@ -222,12 +222,6 @@ def _count(result: Result, sample: Sample, labels: Record) -> None:
             result.marks[sample.marks[row] or "ignore"] += 1
         if pieces > 1:
             result.split_masks.append((len(result.names) - 1, row, pieces))
-
-
-def _problem(sample: Sample, error: InputError) -> Problem:
-    file = shown(sample.image_path or sample.label_path or sample.name)
-    message = str(error).removeprefix(f"{file}: ")
-    return Problem(file, message, photo=sample.name, split=sample.split)
 
 
 def _sizes(photo: Record) -> tuple[Size, Size]:

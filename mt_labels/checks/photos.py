@@ -8,11 +8,12 @@ from mt_labels.arrays import Size
 from mt_labels.copies import Print, find_copies, print_of_file
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError
-from mt_labels.frames import check_size, no_photo
+from mt_labels.frames import check_size
 from mt_labels.io.exif import TURNS
 from mt_labels.io.images import fit_size
 from mt_labels.runtime.pool import map_in_threads
 from mt_labels.sample import Sample
+from mt_labels.sample_files import no_photo
 
 from .findings import STOPS, Finding, about_photo
 

@@ -11,7 +11,7 @@ from mt_labels.convert import label_output
 from mt_labels.errors import InputError, LabelError, Problem
 from mt_labels.formats.coco import Results, read_results
 from mt_labels.formats.write.writing import write_labels
-from mt_labels.frames import check_size, no_photo
+from mt_labels.frames import check_size
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr
 from mt_labels.io.files import Packed, StrPath
@@ -19,6 +19,7 @@ from mt_labels.io.images import photo_size, read_image, resize
 from mt_labels.parts import are_parts
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
+from mt_labels.sample_files import photo_of
 from mt_labels.sources import Reading, Source, read_dataset
 
 from .candidates import Propose, propose_for, result_ids, save_candidates
@@ -119,8 +120,7 @@ def _recognised(sample: Sample, ocr: Ocr, alphabet: str | None) -> Mined:
 
 
 def _photo(sample: Sample) -> Image:
-    assert sample.image_path
-    return read_image(sample.image_path, upright=sample.upright)
+    return read_image(photo_of(sample), upright=sample.upright)
 
 
 def _check_texts(labels: Sequence[Sample]) -> None:
@@ -136,9 +136,7 @@ def _check_photos(labels: Sequence[Sample]) -> None:
     problems = []
     for sample in labels:
         try:
-            if sample.image_path is None:
-                raise InputError(no_photo(sample))
-            check_size(sample, photo_size(sample.image_path, upright=sample.upright))
+            check_size(sample, photo_size(photo_of(sample), upright=sample.upright))
         except InputError as error:
             problems.append(Problem(sample.label_path or sample.name, str(error)))
     if problems:

@@ -1,6 +1,8 @@
 """What every function that takes labels takes."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypedDict
 
 from mt_labels.io.files import StrPath
@@ -32,3 +34,14 @@ class Reading(Selection, total=False):
     """The options of `read_dataset`."""
 
     format: str | None
+
+
+def paths_in(source: Source) -> list[StrPath]:
+    given = source if isinstance(source, list | tuple) else [source]
+    return [each for each in given if isinstance(each, str | os.PathLike)]
+
+
+def sources_around(source: Source, out: StrPath) -> list[Path]:
+    """The source's paths that are ``out`` or hold it, resolved."""
+    places = (Path(path).resolve() for path in paths_in(source))
+    return list(filter(Path(out).resolve().is_relative_to, places))

@@ -11,12 +11,12 @@ from mt_labels.cache import is_cache
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError, Problem
 from mt_labels.formats.discovery.benchmarks import BENCHMARKS
-from mt_labels.frames import no_photo
 from mt_labels.io.files import PHOTO_SUFFIXES, UNREAD_SUFFIXES, StrPath, named_files, shown
 from mt_labels.io.header import count_pages
 from mt_labels.names import LABEL_SUFFIXES
 from mt_labels.phrases import some
 from mt_labels.sample import Sample
+from mt_labels.sample_files import no_photo
 
 from .options import Reading, Source
 from .read import read_dataset

@@ -1,19 +1,18 @@
 """Photos and crops for the page. They are encoded anew, so no EXIF tag turns them or leaks."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 
 from mt_labels.arrays import Floats, Image, Polygons, Size
 from mt_labels.errors import InputError
-from mt_labels.frames import no_photo
+from mt_labels.frames import with_header
 from mt_labels.geometry.ragged import pack
-from mt_labels.io.header import read_header
 from mt_labels.io.images import encode_image, read_image, resize
 from mt_labels.limits import MAX_COORDINATE
 from mt_labels.sample import Sample
+from mt_labels.sample_files import photo_of
 from mt_labels.sources.review.labels import Points
 
 Window = tuple[int, int, int, int]
@@ -35,9 +34,7 @@ class Pictures:
 
     def whole(self, row: int, longest: int) -> bytes:
         sample, size = self._samples[row], self.frame(row)
-        if sample.image_path is None:
-            raise InputError(no_photo(sample))
-        image = read_image(sample.image_path, upright=sample.upright, size=_within(size, longest))
+        image = read_image(photo_of(sample), upright=sample.upright, size=_within(size, longest))
         return encode_image(image, ".jpg", quality=92 if longest > 1000 else 80)
 
     def crop(self, row: int, window: Window, longest: int) -> bytes:
@@ -57,17 +54,12 @@ class Pictures:
 
     def _size(self, row: int) -> Size | None:
         sample = self._samples[row]
-        if sample.size is None and sample.image_path is not None:
-            with suppress(InputError):
-                return read_header(sample.image_path).size(sample.upright)
-        return sample.size
+        return sample.size or with_header(sample).size
 
     def _pixels(self, row: int) -> Image:
         """At the size that the labels state, if they do."""
         sample = self._samples[row]
-        if sample.image_path is None:
-            raise InputError(no_photo(sample))
-        return read_image(sample.image_path, upright=sample.upright, size=sample.size)
+        return read_image(photo_of(sample), upright=sample.upright, size=sample.size)
 
 
 def drawable(polygon: Points) -> Points:

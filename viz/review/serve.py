@@ -20,6 +20,7 @@ from mt_labels.formats.record import collector_paused
 from mt_labels.io.files import StrPath
 from mt_labels.results import Result
 from mt_labels.sources import Reading, Source, read_dataset
+from mt_labels.sources.options import paths_in
 from mt_labels.sources.review.folder import held
 from mt_labels.sources.review.read import conflict_notes
 from mt_labels.sources.review.recipe import load_snapshot
@@ -28,7 +29,7 @@ from .app import make_app
 from .editor import Editor
 from .findings import Findings, read_findings
 from .session import Recogniser, Session
-from .source import paths_in, snapshot_of
+from .source import snapshot_of
 
 _LOOPBACK = "127.0.0.1"
 

@@ -1,24 +1,18 @@
 """What a review is of: every photo of a source, with or without labels."""
 
-import os
 from collections import Counter
 from pathlib import Path
 
 from mt_labels.errors import InputError, LabelError
-from mt_labels.io.files import StrPath
 from mt_labels.phrases import some
 from mt_labels.sources import Reading, Source, read_dataset
+from mt_labels.sources.options import paths_in
 from mt_labels.sources.partly_labelled import read_partly_labelled
 from mt_labels.sources.review import is_review
 from mt_labels.sources.review.recipe import recipe_for
 from mt_labels.sources.review.snapshot import Snapshot
 
 _DEFAULTS = {"encoding": "utf-8-sig", "unit": "word"}
-
-
-def paths_in(source: Source) -> list[StrPath]:
-    given = source if isinstance(source, list | tuple) else [source]
-    return [each for each in given if isinstance(each, str | os.PathLike)]
 
 
 def snapshot_of(source: Source, out: Path, reading: Reading) -> Snapshot | None:

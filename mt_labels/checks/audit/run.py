@@ -8,16 +8,14 @@ from typing import Any, Unpack
 from mt_labels.classes import require_text
 from mt_labels.dataset import Dataset
 from mt_labels.errors import InputError, LabelError, Problem
-from mt_labels.frames import check_size, no_photo
 from mt_labels.inference.detector import Detector
 from mt_labels.inference.ocr import Ocr, load_ocr
 from mt_labels.inference.ocr.workers import map_with_models
-from mt_labels.io.files import shown
-from mt_labels.io.images import read_image
 from mt_labels.phrases import counted
 from mt_labels.results import Result, plain
 from mt_labels.runtime.progress import Progress, tracked
 from mt_labels.sample import Sample
+from mt_labels.sample_files import photo_problem, read_labelled_photo
 from mt_labels.sources import Reading, Source, read_dataset
 
 from .evidence import Evidence, gather
@@ -106,9 +104,7 @@ def audit_dataset(
     for index, sample in enumerate(data):
         answer, cared = answers[index], int((~sample.ignore).sum())
         if isinstance(answer, str):
-            file = shown(sample.image_path or sample.label_path or sample.name)
-            message = answer.removeprefix(f"{file}: ")
-            problems.append(Problem(file, message, photo=sample.name, split=sample.split))
+            problems.append(photo_problem(sample, answer))
             unjudged["on a photo that cannot be used"] += cared
         else:
             samples.append(sample)
@@ -128,10 +124,6 @@ def _look(ocr: Ocr, detector: Detector | None, job: _Job) -> _Answer:
     """A photo's evidence, or why there is none."""
     index, sample = job
     try:
-        if sample.image_path is None:
-            raise InputError(no_photo(sample))
-        image = read_image(sample.image_path, upright=sample.upright)
-        check_size(sample, (image.shape[0], image.shape[1]))
-        return index, gather(image, sample, ocr, detector)
+        return index, gather(read_labelled_photo(sample), sample, ocr, detector)
     except InputError as error:
         return index, str(error)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from mt_labels.errors import InputError, MtLabelsError
 from mt_labels.formats.record import collector_paused
-from mt_labels.io.files import StrPath, ZipMember
+from mt_labels.io.files import StrPath
 from mt_labels.io.output import hold, output_folder, replace_file
 from mt_labels.phrases import counted, some
+from mt_labels.sample_files import files_of
 
 from . import journal
 from .columns import same_labels, to_json
@@ -135,9 +136,7 @@ def _real(photo: object) -> str:
 def _ends(snapshot: Snapshot) -> Iterator[StrPath]:
     """Files that show where the source lies, since a benchmark's name does not."""
     for sample in (snapshot.data[0], snapshot.data[-1]):
-        photo = sample.image_path
-        photo = photo.archive if isinstance(photo, ZipMember) else photo
-        yield from (path for path in (sample.label_path, photo) if isinstance(path, str | Path))
+        yield from files_of(sample)
 
 
 def _sync(folder: Path) -> None:
